@@ -40,6 +40,11 @@ pub trait Backend: Send {
 
     fn get(&mut self, start: u64, amps: &mut [Amp]) -> Result<()>;
 
+    /// As [`Self::get`], but with no communication: the amplitudes that other ranks hold are left as they are.
+    fn get_own(&mut self, start: u64, amps: &mut [Amp]) -> Result<()> {
+        self.get(start, amps)
+    }
+
     fn set(&mut self, start: u64, amps: &[Amp]) -> Result<()>;
 
     /// Copies a range of this rank's amplitudes from the host mirror to the GPU, if there is one.

@@ -210,14 +210,19 @@ impl Backend for ClusterBackend<'_> {
     }
 
     fn get(&mut self, start: u64, amps: &mut [Amp]) -> Result<()> {
-        let (first, own) = self.overlap(self.world.rank, start, amps.len());
-        if !own.is_empty() {
-            self.attempt(|state| state.get(first, &mut amps[own]));
-        }
+        self.get_own(start, amps)?;
         self.roll_call((start, amps.len()), [0; 2])?;
         for rank in 0..self.world.size {
             let held = self.overlap(rank, start, amps.len()).1;
             self.world.spread(rank, &mut amps[held]);
+        }
+        Ok(())
+    }
+
+    fn get_own(&mut self, start: u64, amps: &mut [Amp]) -> Result<()> {
+        let (first, own) = self.overlap(self.world.rank, start, amps.len());
+        if !own.is_empty() {
+            self.attempt(|state| state.get(first, &mut amps[own]));
         }
         Ok(())
     }

@@ -138,14 +138,12 @@ impl Register {
 
     /// Takes each element from `load`, with its row and column counted from the block's corner.
     pub fn set_block(&mut self, block: &Block, load: impl Fn(usize, usize) -> Amp) -> Result<()> {
-        // Filling a strip's gaps takes a read, which would make the ranks communicate.
-        let Deployment { gpu, distributed, .. } = self.deployment();
-        let mut buffer = Vec::new();
+        let (gpu, mut buffer) = (self.deployment().gpu, Vec::new());
         self.write((block.height * block.width) as u64, |state| {
-            block.strips(gpu && !distributed).try_for_each(|strip| {
+            block.strips(gpu).try_for_each(|strip| {
                 buffer.resize(strip.len, Amp::ZERO);
                 if strip.len > block.height * strip.columns.len() {
-                    state.get(strip.start, &mut buffer)?;
+                    state.get_own(strip.start, &mut buffer)?;
                 }
                 block.visit(&strip, |row, column, place| buffer[place] = load(row, column));
                 state.set(strip.start, &buffer)

@@ -31,16 +31,19 @@ mpi_test(suite_1 COMMAND ${on_ranks} 1 ${suite} seed=11 light)
 mpi_test(suite_2 ENVIRONMENT QUEST_FUSION=on OMP_NUM_THREADS=2 COMMAND ${on_ranks} 2 ${suite} seed=12)
 mpi_test(suite_4 COMMAND ${on_ranks} 4 ${suite} seed=13)
 mpi_test(suite_8 ENVIRONMENT QUEST_FUSION=on COMMAND ${on_ranks} 8 ${suite} seed=14 light)
-mpi_test(suite_gpu LABELS gpu ENVIRONMENT QUEST_PERMIT_NODES_TO_SHARE_GPU=1 COMMAND ${on_ranks} 2 ${suite} gpu seed=15 light)
+mpi_test(suite_gpu LABELS gpu ENVIRONMENT QUEST_PERMIT_NODES_TO_SHARE_GPU=1 COMMAND ${on_ranks} 2 ${suite} gpu seed=15)
 
 if(QUEST_BUILD_BENCHMARKS)
   set(check ${PROJECT_SOURCE_DIR}/benches/check $<TARGET_FILE:workloads> $<IF:$<EQUAL:${QUEST_FLOAT_PRECISION},1>,2e-3,1e-8>)
   foreach(ranks 2 4)
     foreach(fusion auto on)
       mpi_test(checksums_${ranks}_${fusion} ENVIRONMENT QUEST_GPU=off QUEST_FUSION=${fusion}
-        COMMAND ${on_ranks} ${ranks} ${check} 16)
+        COMMAND ${check} 16 ${on_ranks} ${ranks})
     endforeach()
   endforeach()
+  # At 25 qubits an exchange between GPUs is many chunks.
+  mpi_test(checksums_gpu LABELS gpu ENVIRONMENT QUEST_GPU=on QUEST_PERMIT_NODES_TO_SHARE_GPU=1
+    COMMAND ${check} 16,25 ${on_ranks} 2)
 endif()
 
 quest_test_program(mpi_jobs jobs.cpp)

@@ -62,6 +62,19 @@ void loadWhatOneRankCannotHold(int numQubits) {
     destroyQureg(loaded);
 }
 
+// A row has an element in every column, and each copy waits for the GPU.
+void writeARowInOneCopy() {
+    Qureg qureg = createForcedDensityQureg(6);
+    initDebugState(qureg);
+    qcomp below = getDensityQuregAmp(qureg, 4, 40);
+    long before = standIn().copiesToDevice;
+    setDensityQuregAmps(qureg, 3, 0, {std::vector<qcomp>(64, 7)});
+    CHECK(standIn().copiesToDevice == before + 1);
+    for (qindex column : {0, 31, 32, 63}) CHECK(getDensityQuregAmp(qureg, 3, column) == qcomp(7));
+    CHECK(getDensityQuregAmp(qureg, 4, 40) == below);
+    destroyQureg(qureg);
+}
+
 }  // namespace
 
 int main() {
@@ -73,6 +86,7 @@ int main() {
 
     failEachCall(Failure::AT_ONCE);
     failEachCall(Failure::LATE);
+    writeARowInOneCopy();
     loadWhatOneRankCannotHold(22);
     if (getQuESTEnv().rank == 1) standIn().memory = standIn().bytesInUse;
     CHECK(isRefused([] { createForcedQureg(12); }, "GPU memory"));
