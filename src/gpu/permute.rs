@@ -5,7 +5,7 @@ use super::kernel::Kernel;
 use super::walk::{BLOCK_BITS, Span, bits, walker};
 use crate::error::Result;
 use crate::plan::Permutation;
-use crate::qubits::{bit, extract, lowest, members};
+use crate::qubits::{MAX_QUBITS, bit, extract, lowest, members};
 
 static PERMUTE: Kernel = walker!("permute.cu", "permute", Parameter).min_blocks(4);
 
@@ -16,9 +16,8 @@ pub(super) static KERNELS: &[&Kernel] = &[&PERMUTE];
 struct Parameter {
     amps: u64,
     count: u64,
-    size: u64,
-    starts: Span,
-    destinations: Span,
+    starts: [u8; MAX_QUBITS],
+    destinations: [u8; MAX_QUBITS],
     offsets: Span,
     written: Span,
     read: Span,
@@ -30,6 +29,13 @@ fn slot(element_bit: u64) -> u64 {
     element_bit & !7 | [1, 2, 4, 3, 6, 7, 5][element_bit.ilog2() as usize % 7]
 }
 
+/// Which bit of a tile's number each qubit is. The qubits within a tile get one that is never set.
+fn numbering(outer: impl Iterator<Item = u8>) -> [u8; MAX_QUBITS] {
+    let mut bits = [63; MAX_QUBITS];
+    outer.zip(0..).for_each(|(qubit, i)| bits[usize::from(qubit)] = i);
+    bits
+}
+
 pub fn run(state: &GpuBackend, &Permutation { inner, ref destination }: &Permutation) -> Result<()> {
     let to = |qubit: u8| bit(destination[usize::from(qubit)]);
     assert!(inner.count_ones() <= BLOCK_BITS && (0..state.num_qubits as u8).all(|qubit| to(qubit) < state.len()));
@@ -38,13 +44,14 @@ pub fn run(state: &GpuBackend, &Permutation { inner, ref destination }: &Permuta
     let parameter = Parameter {
         amps: state.address,
         count: 1 << outer.count_ones(),
-        size: 1 << inner.count_ones(),
-        starts: Span::new(0, bits(outer)),
-        destinations: Span::new(0, members(outer).map(to)),
+        starts: numbering(members(outer)),
+        destinations: numbering(members(outer).map(|qubit| destination[usize::from(qubit)])),
         offsets: Span::new(0, bits(inner)),
-        written: Span::new(0, bits(lowest(inner.count_ones())).map(slot)),
+        written: Span::new(0, bits(lowest(BLOCK_BITS)).map(slot)),
         read: Span::new(0, bits(inner).map(|place| slot(extract(bit(source(place)), inner)))),
     };
+    // Working out its offsets takes a thread longer than moving one tile.
+    let blocks = (parameter.count / 16).max(parameter.count.min(4096));
     // SAFETY: every qubit is the state's.
-    unsafe { state.stream.launch(&PERMUTE, parameter.count, &parameter) }
+    unsafe { state.stream.launch(&PERMUTE, blocks, &parameter) }
 }
