@@ -114,6 +114,16 @@ template <int K> DEVICE void matrixStage(const amp* matrix, const Stage& stage, 
     }
 }
 
+// Gauss's product, in three multiplications: (a + ib)(c + id) = a(c + d) - (a + b)d + i(a(c + d) + (b - a)c).
+// A row is its four a, and then its four pairs -(a + b), b - a.
+DEVICE amp rowTimes(const amp* row, const amp (&column)[4]) {
+    auto product = [&](int i) { return (i & 1 ? row[i / 2].im : row[i / 2].re) * (column[i].re + column[i].im); };
+    real shared = product(0) + product(1) + product(2) + product(3);
+    amp sum = {shared, shared};
+    UNROLLED(i, 4) sum += amp{row[2 + i].re * column[i].im, row[2 + i].im * column[i].re};
+    return sum;
+}
+
 // Gate g of the chain acts on register bits 0 and g + 1, and leaves in bit 0 the qubit that the next gate shares.
 DEVICE void chainStage(const Pass& pass, const Stage& stage, u32 slot) {
     awaitTile(stage);
@@ -122,15 +132,12 @@ DEVICE void chainStage(const Pass& pass, const Stage& stage, u32 slot) {
         amp amps[SIZE];
         readTile(amps, stage.registerSlots, slot);
         UNROLLED(gate, MAX_PLAIN_CHAIN) if (gate == 0 || stage.kind > u32(CHAIN_STAGE + gate)) {
-            const amp* matrix = pass.coefficients + uniform(stage.first) + 16 * gate;
+            const amp* matrix = pass.coefficients + uniform(stage.first) + 4 * ROW_WEIGHTS * gate;
             UNROLLED(v, SIZE / 4) {
                 auto at = [&](int i) -> amp& { return amps[withZeroAt(2 * v, gate + 1) | (i & 1) | i >> 1 << (gate + 1)]; };
-                amp sums[4];
-                UNROLLED(row, 4) {
-                    sums[row] = matrix[4 * row] * at(0);
-                    UNROLLED(i, 3) sums[row] = addProduct(sums[row], matrix[4 * row + i + 1], at(i + 1));
-                }
-                UNROLLED(row, 4) at(row) = sums[row];
+                amp old[4];
+                UNROLLED(i, 4) old[i] = at(i);
+                UNROLLED(row, 4) at(row) = rowTimes(matrix + ROW_WEIGHTS * row, old);
             }
         }
         writeTile(amps, stage.registerSlots, slot);

@@ -17,13 +17,11 @@ DEVICE char* locate(const Pass& pass, const u64* offsets, u64 tileNumber) {
 
 #define COPIES_ASYNCHRONOUSLY (ARCHITECTURE >= 80 && !PORTABLE)
 
-DEVICE void startCopy(amp& to, const char* from) {
+DEVICE void startCopy(amp* to, const char* from) {
 #if !COPIES_ASYNCHRONOUSLY
-    to = *reinterpret_cast<const amp*>(from);
-#elif SINGLE_PRECISION
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(u32(__cvta_generic_to_shared(&to))), "l"(from) : "memory");
+    UNROLLED(i, 1 << COPY_BITS) to[i] = reinterpret_cast<const amp*>(from)[i];
 #else
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(u32(__cvta_generic_to_shared(&to))), "l"(from) : "memory");
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(u32(__cvta_generic_to_shared(to))), "l"(from) : "memory");
 #endif
 }
 
@@ -34,27 +32,30 @@ DEVICE void finishCopies() {
 }
 
 DEVICE void startLoading(const Pass& pass, u64 tileNumber) {
+    constexpr int BITS = HELD - COPY_BITS;
     const u64* offsets = pass.load + THREAD_BITS;
     const u32* slots = pass.loading.registerSlots;
     const char* first = locate(pass, pass.load, tileNumber);
     u32 own = firstSlot(pass.loading, threadIdx.x);
     ROLLED(quarter, 4) {
-        const char* from = first + (quarter & 1 ? offsets[HELD - 2] : 0) + (quarter & 2 ? offsets[HELD - 1] : 0);
-        u32 slot = own ^ (quarter & 1 ? slots[HELD - 2] : 0) ^ (quarter & 2 ? slots[HELD - 1] : 0);
-        UNROLLED(j, AMPS / 4) {
-            if (j) slot ^= slots[changedBit(j)];
-            if (j) from = bitRose(j) ? from + offsets[changedBit(j)] : from - offsets[changedBit(j)];
-            startCopy(inTile(slot), from);
+        const char* from[1 << (BITS - 2)];
+        from[0] = first + (quarter & 1 ? offsets[BITS - 2] : 0) + (quarter & 2 ? offsets[BITS - 1] : 0);
+        u32 slot = own ^ (quarter & 1 ? slots[BITS - 2] : 0) ^ (quarter & 2 ? slots[BITS - 1] : 0);
+        UNROLLED(j, 1 << (BITS - 2)) {
+            if (j) from[j] = from[j & (j - 1)] + offsets[changedBit(j)];
+            u32 to = slot;
+            UNROLLED(b, BITS - 2) if (j >> b & 1) to ^= slots[b];
+            startCopy(&inTile(to), from[j]);
         }
     }
 }
 
 DEVICE void store(const Amps& amps, const Pass& pass, u64 tileNumber) {
     const u64* offsets = pass.store + THREAD_BITS;
-    char* to = locate(pass, pass.store, tileNumber);
+    char* to[AMPS] = {locate(pass, pass.store, tileNumber)};
     UNROLLED(j, AMPS) {
-        if (j) to = bitRose(j) ? to + offsets[changedBit(j)] : to - offsets[changedBit(j)];
-        *reinterpret_cast<amp*>(to) = amps[gray(j)];
+        if (j) to[j] = to[j & (j - 1)] + offsets[changedBit(j)];
+        *reinterpret_cast<amp*>(to[j]) = amps[j];
     }
 }
 

@@ -2,13 +2,7 @@
 //
 // It lives by two small caches: keep the code that one pass runs to about 32 KB, and its constants to a few KB.
 #pragma once
-#include "tile_program.cuh"
-
-using Amps = amp[AMPS];
-
-// The updates are PTX so that each value dies where its successor is born. From C++ the compiler reorders them, and
-// then copies registers at every branch.
-#define FMA "fma.rn" PTX_REAL " "
+#include "tile_rotations.cuh"
 
 DEVICE void multiply(amp& y, amp factor) {
 #if PORTABLE
@@ -18,19 +12,6 @@ DEVICE void multiply(amp& y, amp factor) {
         FMA "%0, %0, %2, u;" FMA "%1, %1, %2, v;}"
         : IN_OUT(y.re), IN_OUT(y.im)
         : IN(factor.re), IN(factor.im));
-#endif
-}
-
-DEVICE void rotate(amp& x, amp& y, real twist, real upper, real lower) {
-#if PORTABLE
-    amp twisted = {y.re - twist * y.im, y.im + twist * y.re};
-    y = twisted + lower * x;
-    x += upper * twisted;
-#else
-    asm("{.reg " PTX_REAL " u, v; neg" PTX_REAL " u, %3;" FMA "u, u, %4, %2;" FMA "v, %2, %4, %3;"
-        FMA "%2, %0, %6, u;" FMA "%0, u, %5, %0;" FMA "%3, %1, %6, v;" FMA "%1, v, %5, %1;}"
-        : IN_OUT(x.re), IN_OUT(x.im), IN_OUT(y.re), IN_OUT(y.im)
-        : IN(twist), IN(upper), IN(lower));
 #endif
 }
 
@@ -61,49 +42,6 @@ DEVICE void exchangeIf(real& x, real& y, u32 condition) {
         : IN_OUT(x), IN_OUT(y)
         : "r"(condition));
 #endif
-}
-
-DEVICE real powerOfTwo(int exponent) {
-#if PORTABLE
-    return real(ldexp(1.0, exponent));
-#elif SINGLE_PRECISION
-    return __int_as_float((127 + exponent) << 23);
-#else
-    return __hiloint2double((1023 + exponent) << 20, 0);
-#endif
-}
-
-// The register bits around bit k on a ring, nearest first.
-DEVICE constexpr int around(int k, int i) { return (k + (i & 1 ? HELD - 1 - i / 2 : 1 + i / 2)) % HELD; }
-
-// Without LANE_SIGNS the coefficients are the same for the whole block, so they stay in uniform registers, and an FMA
-// with one of those is faster than one with three vector operands.
-template <int K> DEVICE void rotation(Amps& amps, const Instruction& step, u32 tile) {
-    u32 code = step.code;
-    if (u32 negating = LANE_SIGNS ? 0 : code >> NEGATING_SHIFT & (THREADS - 1)) {
-        u32 sign = __popc(threadIdx.x & negating) << 31;
-        UNROLLED(j, AMPS) if (j >> K & 1) negateIf(amps[j], sign);
-    }
-    if (int stretch = int(code) >> STRETCH_SHIFT) {
-        real factor = powerOfTwo(stretch);
-        UNROLLED(j, AMPS) if (j >> K & 1) amps[j] = factor * amps[j];
-    }
-    real twist = step.rotation.twist, upper = step.rotation.upper, lower = step.rotation.lower;
-    u32 sign = __popc((LANE_SIGNS ? tile | threadIdx.x : tile) & step.signs) << 31;
-    negateIf(upper, sign), negateIf(lower, sign);
-    UNROLLED(i, AMPS / 2) {  // a Gray code in which the two neighbours change least often
-        int j = 0, changed = HELD - 2 - changedBit(i);
-        UNROLLED(r, HELD - 1) j |= (gray(i) >> (HELD - 2 - r) & 1) << around(K, r);
-        if (i && changed < 2) {
-            u32 neighbour = code << (31 - NEIGHBOUR_SHIFT - changed);
-            negateIf(upper, neighbour), negateIf(lower, neighbour);
-        }
-        rotate(amps[j], amps[j | 1 << K], twist, upper, lower);
-    }
-}
-
-template <int K> DEVICE void negate(Amps& amps, AmpSet negated) {
-    UNROLLED(j, AMPS) if (j >> K & 1) negateIf(amps[j], asSign(negated, j));
 }
 
 template <int K> DEVICE void flip(Amps& amps, AmpSet selected) {
@@ -160,40 +98,27 @@ DEVICE void multiplyGroups(const Pass& pass, u32 tile) {
     }
 }
 
-template <int K = 0> DEVICE void rotateRound(Amps& amps, const Instruction* round, u32 due, u32 tile) {
-    if (due & 1 << K) rotation<K>(amps, round[__popc(round->code & ((1 << K) - 1))], tile);
-    if constexpr (K + 1 < HELD) rotateRound<K + 1>(amps, round, due, tile);
-}
-
 // Returns the number of the next stage, which is kept in the program because no register is free for it.
 DEVICE u32 interpret(Amps& amps, const Pass& pass, u32 at, u32 tile) {
     for (;;) {
+        u32 code = runRotations(amps, pass, at, tile), kind = (code & ((1 << NEIGHBOUR_SHIFT) - 1)) >> HELD;
         const Instruction* next = pass.instructions + at;
-        u32 code = next->code;
-        if (u32 due = code & (AMPS - 1)) {
-            const Instruction* round = pass.instructions + uniform(at);
-            at += __popc(due);
-            rotateRound(amps, round, due, tile);
-            continue;
-        }
-        u32 kind = (code & ((1 << NEIGHBOUR_SHIFT) - 1)) >> HELD;
         if (!kind) return next->other.first;
 
         // An index that looks per-thread sends these loads through the large constant cache, not the uniform ones.
         const Instruction& step = pass.instructions[at++ + (threadIdx.x & pass.loading.zero)];
-        const amp* coefficients = pass.coefficients + step.other.first;
         u32 who = tile | threadIdx.x;
+        const amp* coefficients = pass.coefficients + step.other.first;
         AmpSet selected = next->other.selected;
         amp factor = {};
         if (kind >= PHASES) {
-            factor = groupFactor(code >> NEGATING_SHIFT);
+            factor = groupFactor(code >> OPERAND_SHIFT);
             const u32* masks = pass.masks + step.other.first;
-            ROLLED(i, int(next->other.count)) {
-                factor = factor * choose(!(masks[i] & ~who), *coefficients++, {1, 0});
+            ROLLED(batch, int(next->other.count)) UNROLLED(i, TERM_BATCH) {
+                factor = factor * choose(!(*masks++ & ~who), *coefficients++, {1, 0});
             }
         }
 #define FOR_BIT(K)                                                                    \
-    case NEGATE + K: negate<K>(amps, step.negatedFor(who)); break;                    \
     case FLIP + K: flip<K>(amps, step.selectedFor(who)); break;                       \
     case DENSE + K: dense<K>(amps, coefficients, step.selects(who), selected); break; \
     case PHASES + K: phases<K>(amps, coefficients, factor, code); break;

@@ -9,7 +9,7 @@ use crate::precision::{C64, ONE, Real, widen_real};
 use crate::qubits::{MAX_QUBITS, Qubits, bit, members};
 use std::mem::{replace, take};
 
-/// The scale, and all the wires' factors together, may each be this many powers of two from 1. That leaves the user's
+/// The scale, and the product of any wires' factors, may each be this many powers of two from 1. That leaves the user's
 /// own amplitudes at least two fifths of the exponent's range.
 const DRIFT: i32 = Real::MAX_EXP * 3 / 10;
 const EPSILON: f64 = widen_real(Real::EPSILON);
@@ -29,8 +29,10 @@ pub struct Ledger {
     /// The CZs, as a graph on wires.
     frame: [u64; MAX_QUBITS],
     applied: Vec<bool>,
-    /// The bounds on the squared size of `scale`, and of each wire's factor.
-    max_scale: f64,
+    /// The least and the greatest squared size of a product of wires' factors.
+    extremes: [f64; 2],
+    /// The bounds on the squared size of `scale` and of those products, and on that of one wire's factor.
+    max_drift: f64,
     max_owed: f64,
 }
 
@@ -41,8 +43,10 @@ impl Ledger {
             owed: [ONE; MAX_QUBITS],
             frame: [0; MAX_QUBITS],
             applied: vec![false; circuit.links.len()],
-            max_scale: 4f64.powi(DRIFT),
-            max_owed: 4f64.powf((f64::from(DRIFT) / f64::from(circuit.num_qubits)).clamp(1.0, 16.0)),
+            extremes: [1.0; 2],
+            max_drift: 4f64.powi(DRIFT),
+            // A factor is spread evenly over its range, so on average it takes a quarter of this from either side.
+            max_owed: 4f64.powf((4.0 * f64::from(DRIFT) / f64::from(circuit.num_qubits)).min(16.0)),
         }
     }
 
@@ -63,7 +67,13 @@ impl Ledger {
     }
 
     pub fn take_owed(&mut self, wire: u8) -> C64 {
+        self.extremes = self.extremes_without(wire);
         replace(&mut self.owed[usize::from(wire)], ONE)
+    }
+
+    fn extremes_without(&self, wire: u8) -> [f64; 2] {
+        let size = self.owed[usize::from(wire)].norm_sqr();
+        [self.extremes[0] / size.min(1.0), self.extremes[1] / size.max(1.0)]
     }
 
     /// Books a link, or returns false if it is of a kind that cannot be owed.
@@ -105,8 +115,10 @@ impl Ledger {
 
     /// Writes u · diag(1, owed) as diag(u00, corner) · [1 upper; lower 1] · diag(1, 2^stretch · (1 + i·twist)), and
     /// owes the left factor in turn. Fails, changing nothing, if `lower` is not real or a factor would leave its range.
-    pub fn factor(&mut self, wire: u8, u: &Matrix2) -> Option<Rotation> {
-        let within = |value: C64, max: f64| (max.recip()..=max).contains(&value.norm_sqr());
+    /// It stretches only when it must, unless that is free.
+    pub fn factor(&mut self, wire: u8, u: &Matrix2, stretch_is_free: bool) -> Option<Rotation> {
+        let ([least, greatest], drift) = (self.extremes_without(wire), self.max_drift);
+        let allowed = (drift * least).min(self.max_owed).recip()..=(drift / greatest).min(self.max_owed);
         let (owed, scale, first_inverse) = (self.owed[usize::from(wire)], self.scale * u[0], u[0].inv());
         let right = u[1] * owed * first_inverse;
         // Past this the twist is a quarter turn to within rounding.
@@ -117,8 +129,8 @@ impl Ledger {
         // A twist always shrinks what is owed, so a stretch takes that to the top of its range.
         let mut stretch = 0;
         let unstretched = u[3] * owed * untwist * first_inverse;
-        if !within(unstretched, self.max_owed) {
-            stretch = ((unstretched.norm_sqr() / self.max_owed).log2() / 2.0).ceil().clamp(-100.0, 100.0) as i8;
+        if stretch_is_free || !allowed.contains(&unstretched.norm_sqr()) {
+            stretch = ((unstretched.norm_sqr() / allowed.end()).log2() / 2.0).ceil().clamp(-100.0, 100.0) as i8;
             untwist *= 0.5f64.powi(stretch.into());
         }
         let corner = u[3] * owed * untwist;
@@ -126,7 +138,10 @@ impl Ledger {
 
         let is_real = (corner * lower.im).l1_norm() <= 8.0 * EPSILON * (u[2].l1_norm() + u[3].l1_norm());
         let is_tame = upper.abs().max(lower.re.abs()) < 1024.0 * self.max_owed;
-        (is_real && is_tame && within(owed, self.max_owed) && within(scale, self.max_scale)).then(|| {
+        let size = owed.norm_sqr();
+        let is_in_range = allowed.contains(&size) && (drift.recip()..=drift).contains(&scale.norm_sqr());
+        (is_real && is_tame && is_in_range).then(|| {
+            self.extremes = [least * size.min(1.0), greatest * size.max(1.0)];
             (self.owed[usize::from(wire)], self.scale) = (owed, scale);
             Rotation { stretch, twist, upper, lower: lower.re }
         })

@@ -5,7 +5,7 @@ use super::cut::{Group, Kind, cut};
 use super::ledger::{Ledger, Rotation};
 use super::matrix::{Matrix2, NOT};
 use super::route::{Visit, moves};
-use super::{Pair, Pass, Shape, Stage, Step};
+use super::{Pair, Pass, Shape, Signs, Stage, Step};
 use crate::op::Action;
 use crate::precision::{C64, ONE};
 use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, members, relabel};
@@ -158,21 +158,18 @@ impl Lowering<'_> {
     }
 
     fn single(&mut self, node: &Node, turn: usize, matrix: &Matrix2) {
-        let (wire, ring) = (self.held[turn], self.held.len());
+        let wire = self.held[turn];
         let target = self.at(wire);
         let terms = self.ledger.open_links(self.circuit, node, wire, 0);
 
         // Leave nothing owed that the wire's next gate would need a stage of its own to pay.
         let next = node.next.map(|id| &self.circuit.node(id).gate).filter(|gate| matches!(gate, Gate::Wide(_)));
         let may_owe = next.is_none_or(|gate| gate.plain_matrix().is_some());
-        let rotation = if may_owe { self.ledger.factor(wire, matrix) } else { None };
-        let mut passable = 0;
-        if rotation.is_some() && next.is_none() {
-            let neighbours = bit(self.held[(turn + 1) % ring]) | bit(self.held[(turn + ring - 1) % ring]);
-            let barred = if self.shape.lane_signs { self.held.mask() } else { self.visit.tile };
-            passable = if self.shape.any_signs { u64::MAX } else { neighbours | !barred };
-        }
-        let signs = self.ledger.take_frame(wire, !passable);
+        let barred = if next.is_none() { self.shape.signs.barred(self.visit.tile, &self.held, turn) } else { u64::MAX };
+        let negates = terms.is_empty() && self.ledger.frame(wire) & barred != 0;
+        let stretch_is_free = negates && self.shape.signs == Signs::NotHeld;
+        let rotation = if may_owe { self.ledger.factor(wire, matrix, stretch_is_free) } else { None };
+        let signs = self.ledger.take_frame(wire, if rotation.is_some() { barred } else { u64::MAX });
         self.pay(wire, signs, terms);
 
         match rotation {

@@ -17,7 +17,7 @@ pub(crate) mod tests;
 pub mod exchange;
 pub mod pauli_sum;
 
-pub use sweep::{Pair, Pass, Permutation, Shape, Stage, Step, Sweep};
+pub use sweep::{Pair, Pass, Permutation, Shape, Signs, Stage, Step, Sweep};
 
 use crate::op::Op;
 use circuit::Circuit;

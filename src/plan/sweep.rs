@@ -5,7 +5,7 @@
 
 use crate::op::Op;
 use crate::precision::C64;
-use crate::qubits::{MAX_QUBITS, Pattern, Qubits};
+use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit};
 
 /// What the planner knows of a device.
 #[derive(Clone, Copy, Debug)]
@@ -16,16 +16,33 @@ pub struct Shape {
     pub pinned: u32,
     /// How many qubits a stage holds in registers. At most `tile - pinned`.
     pub held: u32,
-    /// Whether a rotation's `signs` may name tile qubits that are not held.
-    pub lane_signs: bool,
-    /// Whether they may name any qubit at all.
-    pub any_signs: bool,
+    pub signs: Signs,
     /// The most gates in a [`Stage::Chain`].
     pub chain: usize,
     /// The most qubits in [`Permutation::inner`].
     pub permuted: u32,
     /// How hard to search, from 0 (greedy, for passes of microseconds) to 5 (passes of 10 ms, planned meanwhile).
     pub effort: u32,
+}
+
+/// The qubits that a rotation's `signs` may name, besides the two beside its target in `held`, read as a ring.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signs {
+    OutsideTile,
+    /// Such a device also stretches for free where it negates.
+    NotHeld,
+    Any,
+}
+
+impl Signs {
+    pub fn barred(self, tile: u64, held: &Qubits, turn: usize) -> u64 {
+        let neighbours = bit(held[(turn + 1) % held.len()]) | bit(held[(turn + held.len() - 1) % held.len()]);
+        match self {
+            Self::OutsideTile => tile & !neighbours,
+            Self::NotHeld => held.mask() & !neighbours,
+            Self::Any => 0,
+        }
+    }
 }
 
 /// One trip of the state through memory.
@@ -78,8 +95,7 @@ pub struct Pair {
 #[derive(Clone, Debug)]
 pub enum Step {
     /// y *= 2^stretch · (1 + i·twist), then (x, y) = (x + s·upper·y, y + s·lower·x): three FMAs for each amplitude
-    /// when `stretch` is 0, as it mostly is. s is -1 where an odd number of the qubits in `signs` are 1. A held one of
-    /// those is beside the target in `held`, read as a ring, unless [`Shape::any_signs`].
+    /// when `stretch` is 0, as it mostly is. s is -1 where an odd number of the qubits in `signs` are 1.
     Rotation { target: u8, stretch: i8, twist: f64, upper: f64, lower: f64, signs: u64 },
     /// Negates y where an odd number of the qubits in `signs` are 1.
     Negate { target: u8, signs: u64 },

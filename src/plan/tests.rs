@@ -137,10 +137,7 @@ impl Machine {
         match *step {
             Step::Rotation { target, stretch, twist, upper, lower, signs } => {
                 let turn = held.iter().position(|&qubit| qubit == target).unwrap();
-                let near = bit(held[(turn + 1) % held.len()]) | bit(held[(turn + held.len() - 1) % held.len()]);
-                assert!(
-                    self.shape.any_signs || signs & !near & if self.shape.lane_signs { held.mask() } else { tile } == 0
-                );
+                assert_eq!(signs & self.shape.signs.barred(tile, held, turn), 0);
                 self.pairs(held, target, |i, x, y| {
                     let y = y * Real::powi(2.0, stretch.into()) * Amp::new(1.0, narrow_real(twist));
                     (x + y * sign(i & signs) * narrow_real(upper), y + x * sign(i & signs) * narrow_real(lower))
@@ -235,8 +232,7 @@ fn check(random: &mut Random, ops: &[Op], num_qubits: u32, shape: Shape) {
     assert!((error / size).sqrt() < tolerance, "relative error {:e} with {shape:?}", (error / size).sqrt());
 }
 
-const SMALL: Shape =
-    Shape { tile: 6, pinned: 2, held: 3, lane_signs: false, any_signs: false, chain: 3, permuted: 5, effort: 0 };
+const SMALL: Shape = Shape { tile: 6, pinned: 2, held: 3, signs: Signs::OutsideTile, chain: 3, permuted: 5, effort: 0 };
 
 #[test]
 fn random_circuits_match_the_dense_reference() {
@@ -244,8 +240,8 @@ fn random_circuits_match_the_dense_reference() {
     for round in 0..600 {
         let num_qubits = 7 + random.below(3);
         let (held, effort) = (2 + random.below(3), random.below(5));
-        let (lane_signs, any_signs) = (round % 3 > 0, round % 3 > 1);
-        let shape = Shape { held, effort, lane_signs, any_signs, tile: 6 + random.below(2), ..SMALL };
+        let signs = [Signs::OutsideTile, Signs::NotHeld, Signs::Any][round % 3];
+        let shape = Shape { held, effort, signs, tile: 6 + random.below(2), ..SMALL };
         let kinds = random.0.next_u64() & random.0.next_u64() & lowest(17) | bit(random.below(17) as u8);
         let ops: Vec<Op> = (0..=random.below(120)).map(|_| random.op(num_qubits, kinds)).collect();
         check(&mut random, &ops, num_qubits, shape);
@@ -311,7 +307,6 @@ fn a_fourier_transform_of_thirty_qubits_takes_four_sweeps() {
         }));
     }
     ops.extend((0..15).map(|qubit| Op::from(Action::Swap(qubit, 29 - qubit))));
-    let shape =
-        Shape { tile: 12, pinned: 3, held: 5, lane_signs: false, any_signs: false, chain: 5, permuted: 10, effort: 5 };
+    let shape = Shape { tile: 12, pinned: 3, held: 5, signs: Signs::OutsideTile, chain: 5, permuted: 10, effort: 5 };
     assert_eq!(plan(&ops, 30, shape).count(), 4);
 }

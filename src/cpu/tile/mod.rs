@@ -11,7 +11,7 @@ use super::scratch::{tile_qubits, with_scratch};
 use super::simd::{Simd, dispatch};
 use super::state::{CACHED_QUBITS, Span, State};
 use crate::op::Op;
-use crate::plan::{Pass, Permutation, Shape, Stage};
+use crate::plan::{Pass, Permutation, Shape, Signs, Stage};
 use crate::precision::Amp;
 use crate::qubits::{bit, deposit, lowest, members, odd, relabel};
 use execute::{Block, Lookahead};
@@ -43,7 +43,7 @@ pub fn shape(state: &State, ops: &[Op]) -> Option<Shape> {
 
 pub fn shape_with(state: &State, tile: u32) -> Shape {
     let held = (BLOCK_QUBITS - state.level.lanes().ilog2()).min(tile - RUN_QUBITS);
-    Shape { tile, pinned: RUN_QUBITS, held, lane_signs: true, any_signs: true, chain: 3, permuted: tile - 1, effort: 0 }
+    Shape { tile, pinned: RUN_QUBITS, held, signs: Signs::Any, chain: 3, permuted: tile - 1, effort: 0 }
 }
 
 pub fn run_pass(state: &State, pass: &Pass) {

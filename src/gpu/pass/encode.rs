@@ -45,8 +45,9 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
         };
         let stored_at = |to| members(pass.tile).find(|&qubit| pass.destination[usize::from(qubit)] == to);
         let layout = Layout::new(pass.tile, num_qubits);
-        (program.loading, program.outside) = (layout.stage(), lowest(num_qubits) & !pass.tile);
-        program.load.iter_mut().zip(members(pass.tile)).for_each(|(offset, qubit)| *offset = byte_offset(qubit));
+        (program.loading, program.outside) = (layout.loading(), lowest(num_qubits) & !pass.tile);
+        let copied = members(pass.tile).skip(COPY_BITS);
+        program.load.iter_mut().zip(copied).for_each(|(offset, qubit)| *offset = byte_offset(qubit));
         Self {
             pass,
             num_qubits,
@@ -100,11 +101,11 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
         (self.launch)(self.program)
     }
 
-    /// Whether a new stage, two instructions and these coefficients would fit, and leave room to close the program.
+    /// Whether a new stage, three instructions and these coefficients would fit, and leave room to close the program.
     fn has_room(&self, coefficients: usize) -> bool {
         self.program.num_stages as usize + 2 <= MAX_STAGES
             && (self.program.num_groups as usize) < MAX_GROUPS
-            && self.num_instructions + 4 <= MAX_INSTRUCTIONS
+            && self.num_instructions + 5 <= MAX_INSTRUCTIONS
             && self.num_coefficients + coefficients <= MAX_COEFFICIENTS
     }
 
@@ -144,15 +145,10 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
         self.push(Instruction { operands, ..Instruction::default() });
     }
 
-    /// Adds a rotation of register bit `k`, to the round before it if it can.
-    fn push_rotation(&mut self, k: usize, mut rotation: Instruction) {
-        let due = |instruction: &Instruction| instruction.code & ((1 << HELD) - 1);
-        let mut latest = self.program.instructions[..self.num_instructions].iter_mut().rev().take(HELD).zip(1..);
-        match latest.find(|(instruction, _)| due(instruction) != 0) {
-            Some((first, len)) if due(first).count_ones() == len && due(first) >> k == 0 => first.code |= 1 << k,
-            _ => rotation.code |= 1 << k,
-        }
-        self.push(rotation);
+    fn push_reals(&mut self, code: u32, signs: u64, reals: [f64; 3]) {
+        let (reals, mut operands) = (reals.map(narrow_real), Operands::default());
+        bytemuck::bytes_of_mut(&mut operands)[..size_of_val(&reals)].copy_from_slice(bytemuck::bytes_of(&reals));
+        self.push(Instruction { code, signs: self.layout.who(signs), operands });
     }
 
     fn push_coefficient(&mut self, value: C64, mask: u32) {
@@ -192,33 +188,30 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
         let register = |target| held.iter().take_while(|&&qubit| qubit != target).count();
         let on = |kind: u32, target| kind + register(target) as u32;
 
-        let mut negating = 0;
         for (i, step) in steps.iter().enumerate() {
             reserve(self, 4)?;
             match *step {
                 Step::Rotation { target, stretch, twist, upper, lower, signs } => {
+                    let negating = match steps[..i].last() {
+                        Some(&Step::Negate { target: negated, signs }) if negated == target => signs,
+                        _ => 0,
+                    };
                     let k = register(target);
+                    if stretch != 0 || negating != 0 {
+                        self.weigh(k, negating, stretch);
+                    }
                     let is_sign = |register: usize| (signs >> held[register % HELD] & 1) as u32;
-                    let code = (is_sign(k + 1) | is_sign(k + HELD - 1) << 1) << NEIGHBOUR_SHIFT
-                        | self.layout.who(std::mem::take(&mut negating)) << NEGATING_SHIFT
-                        | u32::from(stretch.cast_unsigned()) << STRETCH_SHIFT;
-                    let (reals, mut operands) = ([twist, upper, lower].map(narrow_real), Operands::default());
-                    bytemuck::bytes_of_mut(&mut operands)[..size_of_val(&reals)]
-                        .copy_from_slice(bytemuck::bytes_of(&reals));
-                    self.push_rotation(k, Instruction { code, signs: self.layout.who(signs), operands });
+                    let code = 1 << k | (is_sign(k + 1) | is_sign(k + HELD - 1) << 1) << NEIGHBOUR_SHIFT;
+                    self.push_reals(code, signs, [twist, upper, lower]);
                 }
                 Step::Negate { target, signs } => {
-                    let rotates =
-                        matches!(steps.get(i + 1), Some(&Step::Rotation { target: next, .. }) if next == target);
-                    if rotates && !LANE_SIGNS && signs & !self.layout.threads.mask() == 0 {
-                        negating = signs;
-                    } else {
-                        self.push_other(on(NEGATE, target), Pattern::ANY, signs, &[]);
+                    if !matches!(steps.get(i + 1), Some(&Step::Rotation { target: next, .. }) if next == target) {
+                        self.weigh(register(target), signs, 0);
                     }
                 }
                 Step::Phases { target, ref terms } => {
                     for terms in terms.chunks(MAX_TERMS) {
-                        reserve(self, terms.len() + 2 * HELD)?;
+                        reserve(self, terms.len() + TERM_BATCH + 2 * HELD)?;
                         self.phases(target.map_or(HELD, register), terms);
                     }
                 }
@@ -231,6 +224,14 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
         }
         self.end_registers();
         Ok(())
+    }
+
+    /// Multiplies y by 2^stretch, and negates it where an odd number of `signs` are 1.
+    fn weigh(&mut self, k: usize, signs: u64, stretch: i8) {
+        let others = self.layout.registers.iter().enumerate().filter(|&(register, _)| register != k);
+        let held = others.zip(0..).fold(0, |held, ((_, &qubit), i)| held | ((signs >> qubit & 1) as u32) << i);
+        let code = 1 << k | WEIGHS | held << OPERAND_SHIFT | if stretch == 0 { 0 } else { STRETCHES };
+        self.push_reals(code, signs, [0.0, 2f64.powi(stretch.into()), 0.0]);
     }
 
     /// Terms that are the same for a whole tile go in a group, and those of a register bit into its ratio.
@@ -246,18 +247,20 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
             first..encoder.num_coefficients as u32
         };
         let (by_tile, by_thread) = (push_terms(self, false), push_terms(self, true));
+        let batches = by_thread.len().div_ceil(TERM_BATCH);
+        (by_thread.len()..batches * TERM_BATCH).for_each(|_| self.push_coefficient(ONE, 0));
         let group = self.program.num_groups;
         self.program.groups[group as usize] = by_tile.start | by_tile.end << 16;
         self.program.num_groups += 1;
 
-        let operands = Operands { first: by_thread.start, count: by_thread.len() as u32, ..Operands::default() };
+        let operands = Operands { first: by_thread.start, count: batches as u32, ..Operands::default() };
         let ratio = |register: usize| -> C64 {
             let qubit = bit(self.layout.registers[register]);
             terms.iter().filter(|&&(qubits, _)| qubits == qubit).map(|(_, factor)| factor).product()
         };
         let ratios: SmallVec<[C64; HELD]> = (0..HELD).filter(|&register| register != target).map(ratio).collect();
         let skips = u32::from(ratios[..SKIPPED_RATIOS] == [ONE; SKIPPED_RATIOS]);
-        let code = (PHASES + target as u32) << HELD | skips << NEIGHBOUR_SHIFT | group << NEGATING_SHIFT;
+        let code = (PHASES + target as u32) << HELD | skips << NEIGHBOUR_SHIFT | group << OPERAND_SHIFT;
         self.push(Instruction { code, signs: 0, operands });
         for ratio in ratios {
             self.push_coefficient(ratio, 0);

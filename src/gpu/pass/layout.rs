@@ -1,20 +1,12 @@
 //! Decides which of a tile's qubits are register, lane and warp bits in each stage.
 
-use super::program::{AmpSet, BANK_BITS, HELD, LANE_BITS, Stage};
+use super::program::{AmpSet, BANK_BITS, COPY_BITS, HELD, LANE_BITS, Stage};
 use crate::precision::Amp;
 use crate::qubits::{MAX_QUBITS, Qubits, bit, members};
 
 /// The swizzle: each bit of a tile's index also flips these bits of the bank. They are a shift register's sequence, so
-/// any BANK_BITS neighbours are independent, as are most other choices, and independent lanes never share a bank.
-const BANKS: [u32; 15] = {
-    let (mut banks, mut i) = ([1; 15], 1);
-    while i < banks.len() {
-        let doubled = 2 * banks[i - 1];
-        banks[i] = if doubled >> BANK_BITS == 0 { doubled } else { doubled ^ (1 << BANK_BITS | 3) };
-        i += 1;
-    }
-    banks
-};
+/// any three neighbours are independent, as are most other choices, and independent lanes never share a bank.
+const BANKS: [u32; 7] = [1, 2, 4, 3, 6, 7, 5];
 
 pub struct Layout {
     tile: u64,
@@ -42,7 +34,9 @@ impl Layout {
     }
 
     fn bank(&self, qubit: u8) -> u32 {
-        BANKS[usize::from(self.place[usize::from(qubit)])]
+        // The amplitudes of one copy stay side by side.
+        let place = usize::from(self.place[usize::from(qubit)]);
+        place.checked_sub(COPY_BITS).map_or(1, |place| BANKS[place % BANKS.len()] << COPY_BITS)
     }
 
     /// What a qubit's bit contributes to a byte offset into the tile.
@@ -51,9 +45,19 @@ impl Layout {
     }
 
     pub fn stage(&self) -> Stage {
+        self.slots(self.threads.iter().chain(self.registers.iter()).copied())
+    }
+
+    /// The slots of a tile's copies from memory.
+    pub fn loading(&self) -> Stage {
+        self.slots(members(self.tile).skip(COPY_BITS))
+    }
+
+    /// Deals qubits to the thread bits, and then to the register bits.
+    fn slots(&self, qubits: impl Iterator<Item = u8>) -> Stage {
         let mut stage = Stage::default();
-        stage.thread_slots.iter_mut().zip(self.threads.iter()).for_each(|(slot, &qubit)| *slot = self.slot(qubit));
-        stage.register_slots.iter_mut().zip(self.registers.iter()).for_each(|(slot, &qubit)| *slot = self.slot(qubit));
+        let slots = stage.thread_slots[..self.threads.len()].iter_mut().chain(&mut stage.register_slots);
+        slots.zip(qubits).for_each(|(slot, qubit)| *slot = self.slot(qubit));
         stage
     }
 

@@ -8,7 +8,7 @@ use super::GpuBackend;
 use super::driver::Device;
 use super::kernel::{Kernel, sources};
 use crate::error::Result;
-use crate::plan::{Pass, Shape};
+use crate::plan::{Pass, Shape, Signs};
 use crate::precision::Amp;
 use bytemuck::Zeroable;
 use encode::Encoder;
@@ -24,8 +24,14 @@ const fn shared_bytes(tile: usize) -> usize {
 }
 
 const fn kernel(tile: usize, defines: &'static [(&'static str, u32)]) -> Kernel {
-    let sources =
-        sources!["tile_pass.cu", "tile_matrices.cuh", "tile_program.cuh", "tile_stages.cuh", "tile_steps.cuh"];
+    let sources = sources![
+        "tile_pass.cu",
+        "tile_matrices.cuh",
+        "tile_program.cuh",
+        "tile_rotations.cuh",
+        "tile_stages.cuh",
+        "tile_steps.cuh"
+    ];
     let kernel = Kernel::new::<Program>(sources, "tilePass", 1 << (tile - HELD));
     kernel.shared_bytes(shared_bytes(tile)).min_blocks(3).defines(defines)
 }
@@ -47,10 +53,9 @@ pub(super) fn shape(device: &Device, num_qubits: u32) -> Shape {
         tile: if num_qubits > MAX_QUBITS { u64::BITS } else { tile },
         pinned: PINNED as u32,
         held: HELD as u32,
-        lane_signs: program::LANE_SIGNS,
-        any_signs: false,
+        signs: if program::LANE_SIGNS { Signs::NotHeld } else { Signs::OutsideTile },
         chain: if has_tensor_cores(device) { MAX_TENSOR_CHAIN } else { MAX_PLAIN_CHAIN },
-        permuted: 10,
+        permuted: super::walk::BLOCK_BITS,
         // A pass takes about 10 µs for each 2^8 tiles.
         effort: match num_qubits.saturating_sub(TILE as u32) {
             0..=9 => 0,

@@ -31,6 +31,12 @@ shared_with_kernel! {
     MAX_GROUPS: usize = 64;
     MAX_INSTRUCTIONS: usize = 256;
     MAX_COEFFICIENTS: usize = 1024;
+    /// A tile is loaded 16 bytes at a time, which is 2^this amplitudes. Smaller copies would queue for room in the cache.
+    COPY_BITS: usize = (16 / size_of::<Amp>()).ilog2() as usize;
+    /// The coefficients that a row of a gate takes in a plain chain.
+    ROW_WEIGHTS: usize = 6;
+    /// The phases that depend on the thread are read this many at a time.
+    TERM_BATCH: usize = 4;
     /// Phases cost about half as much when they ignore this many of the lowest register bits.
     SKIPPED_RATIOS: usize = 2;
 
@@ -40,27 +46,29 @@ shared_with_kernel! {
     MATRIX_STAGE: u32 = 2;
     CHAIN_STAGE: u32 = MATRIX_STAGE + HELD as u32;
 
-    /// An instruction's code is 0 to end a stage. Rotations come in rounds, by ascending register bit, and the first one's
-    /// code has the set of those bits. Any other code is one of these kinds, plus the target's bit, shifted left by HELD.
+    /// An instruction's code is 0 to end a stage. That of a rotation, or of a weight on y, has its register bit set.
+    /// Any other code is one of these kinds, plus the target's bit, shifted left by HELD.
     SCALE: u32 = 1;
-    NEGATE: u32 = SCALE + 1;
-    FLIP: u32 = NEGATE + HELD as u32;
+    FLIP: u32 = SCALE + 1;
     DENSE: u32 = FLIP + HELD as u32;
     PHASES: u32 = DENSE + HELD as u32;
 
     /// A rotation's code also holds whether the next and the previous register bit are among its signs (for phases,
     /// whether they skip ratios),
     NEIGHBOUR_SHIFT: u32 = 14;
-    /// the thread bits that negate y first (for phases, their group),
-    NEGATING_SHIFT: u32 = 16;
-    /// and its stretch.
-    STRETCH_SHIFT: u32 = 24;
+    /// and a weight's which other register bits are (for phases, their group).
+    OPERAND_SHIFT: u32 = 16;
+    /// Marks a weight, and one whose size is not 1.
+    WEIGHS: u32 = 1 << 23;
+    STRETCHES: u32 = 1 << 22;
+    /// The bits from here on are zero.
+    UNUSED_SHIFT: u32 = 24;
 }
 
-/// Memory moves in runs of 2^PINNED amplitudes, which fill a cache line.
-pub const PINNED: usize = BANK_BITS;
+/// Memory moves in runs of 2^PINNED amplitudes, which is a cache line, or half of one in single precision.
+pub const PINNED: usize = 3;
 /// The tile's lowest bits that span shared memory's 128 bytes of banks.
-pub const BANK_BITS: usize = (128 / size_of::<Amp>()).ilog2() as usize;
+pub const BANK_BITS: usize = 3 + COPY_BITS;
 pub const LANE_BITS: usize = 5;
 
 /// A set of a thread's amplitudes.
@@ -74,7 +82,7 @@ pub type AmpSet = u64;
 pub struct Instruction {
     pub code: u32,
     pub signs: u32,
-    /// A rotation keeps its three reals here instead.
+    /// A rotation or a weight keeps its three reals here instead.
     pub operands: Operands,
 }
 

@@ -2,7 +2,7 @@
 
 use super::Encoder;
 use crate::error::Result;
-use crate::gpu::pass::program::{CHAIN_STAGE, LANE_BITS, MATRIX_STAGE, Program};
+use crate::gpu::pass::program::{CHAIN_STAGE, LANE_BITS, MATRIX_STAGE, Program, ROW_WEIGHTS};
 use crate::plan::Pair;
 use crate::precision::C64;
 use crate::qubits::{Pattern, Qubits};
@@ -78,7 +78,7 @@ impl<Launch: FnMut(&Program) -> Result<()>> Encoder<'_, Launch> {
     }
 
     pub(super) fn plain_chain(&mut self, pairs: &[Pair]) -> Result<()> {
-        self.make_room(16 * pairs.len())?;
+        self.make_room(4 * ROW_WEIGHTS * pairs.len())?;
         let registers: Qubits = pairs[0].targets.into_iter().chain(incoming(pairs)).collect();
         let first = self.num_coefficients as u32;
         self.begin(CHAIN_STAGE + pairs.len() as u32, registers, Qubits::default(), 0).first = first;
@@ -91,9 +91,11 @@ impl<Launch: FnMut(&Program) -> Result<()>> Encoder<'_, Launch> {
             if leaves {
                 self.layout.place.swap(before[0].into(), before[1].into());
             }
-            for j in 0..16 {
-                let (row, column) = (renumber(j / 4, &after, pair.targets), renumber(j % 4, &before, pair.targets));
-                self.push_coefficient(pair.matrix[4 * row + column], 0);
+            for row in (0..4).map(|row| renumber(row, &after, pair.targets)) {
+                let elements =
+                    [0, 1, 2, 3].map(|column| pair.matrix[4 * row + renumber(column, &before, pair.targets)]);
+                elements.chunks(2).for_each(|two| self.push_coefficient(C64::new(two[0].re, two[1].re), 0));
+                elements.iter().for_each(|&C64 { re, im }| self.push_coefficient(C64::new(-re - im, im - re), 0));
             }
             shared = after[0];
         }
