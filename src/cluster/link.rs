@@ -80,8 +80,11 @@ fn is_gpu_aware() -> Result<bool> {
     // SAFETY: where the function exists, it has this signature.
     let query: Option<extern "C" fn() -> c_int> =
         unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, c"MPIX_Query_cuda_support".as_ptr())) };
+    // Open MPI 4 answers for how it was built, even when that support is switched off, as conda-forge ships it.
+    // SAFETY: where the variable exists, it is a C bool.
+    let switch = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"opal_cuda_support".as_ptr()).cast::<bool>().as_ref() };
     let on_cray = std::env::var_os("MPICH_GPU_SUPPORT_ENABLED").is_some_and(|value| value == "1");
-    Ok(on_cray || query.is_some_and(|query| query() == 1))
+    Ok(on_cray || (query.is_some_and(|query| query() == 1) && switch != Some(&false)))
 }
 
 /// MPI ends the job itself on an error, unless the program has given its communicator another handler.
