@@ -83,7 +83,7 @@ impl ClusterBackend<'_> {
         let (tray_qubits, len) = (num_qubits + slot_qubits, 1 << num_qubits);
         let varying = self.share.mask() & !route.fixed & !(len - 1);
         let (is_direct, storage) = (place == Place::Gpu && world.gpu_aware, buffer.storage());
-        let _context = self.attempt(|_| is_direct.then(gpu::Current::enter).transpose());
+        let context = self.attempt(|_| is_direct.then(gpu::Current::enter).transpose());
 
         let tray_start = |step: u64| (step & 1) << tray_qubits;
         let slot_start = |step, slot: usize| tray_start(step) + slot as u64 * len;
@@ -132,7 +132,7 @@ impl ClusterBackend<'_> {
                 });
             }
         }
-        self.attempt(|_| buffer.finish());
+        self.attempt(|_| buffer.finish().and(context.map_or(Ok(()), gpu::Current::leave)));
     }
 }
 

@@ -5,7 +5,7 @@
 
 use crate::backend::Backend;
 use crate::error::{Error, Place, Result};
-use crate::{ensure, invalid, memory};
+use crate::{ensure, gpu, invalid, memory};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -132,7 +132,7 @@ impl World {
         for place in [Place::Host, Place::Gpu] {
             self.buffer(place).take();
         }
-        self.link.iter().for_each(|link| link.close());
+        self.close();
     }
 
     /// Ends the job after an error. If every rank has met one, only the first prints it.
@@ -141,8 +141,14 @@ impl World {
         if self.rank == 0 || self.peers().is_none() {
             eprintln!("\n{message}");
         }
-        self.link.iter().for_each(|link| link.close());
+        self.close();
         std::process::exit(libc::EXIT_FAILURE)
+    }
+
+    fn close(&self) {
+        // MPI now unmaps the other ranks' GPU memory, and can do so only in the context that mapped it.
+        let _context = self.gpu_aware.then(gpu::Current::enter_if_used);
+        self.link.iter().for_each(|link| link.close());
     }
 
     /// The number of qubits that a distributed state spreads over the ranks.

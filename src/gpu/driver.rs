@@ -268,6 +268,18 @@ impl Current {
         // SAFETY: the context is retained for the life of the process.
         unsafe { call!(cuCtxPushCurrent_v2(super::device()?.context()?)) }.map(Self)
     }
+
+    /// Unlike dropping it, this reports a failure at once.
+    pub fn leave(self) -> Result<()> {
+        drop(self);
+        take_unreported()
+    }
+
+    /// As [`Self::enter`], but it makes no context where there is none yet. A failure is kept for [`take_unreported`].
+    pub fn enter_if_used() -> Option<Self> {
+        super::DEVICE.get()?.context.get()?;
+        Self::enter().map_err(|error| _ = lock(&UNREPORTED).get_or_insert(error)).ok()
+    }
 }
 
 impl Drop for Current {

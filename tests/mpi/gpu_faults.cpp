@@ -75,6 +75,19 @@ void writeARowInOneCopy() {
     destroyQureg(qureg);
 }
 
+// A CUDA-aware MPI needs the context in order to unmap the other ranks' memory.
+void finaliseInContext() {
+    int key, contexts = -1;
+    auto onFinalising = [](MPI_Comm, int, void* contexts, void*) {
+        return *static_cast<int*>(contexts) = pushedContexts(), MPI_SUCCESS;
+    };
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, onFinalising, &key, nullptr);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, &contexts);
+    int isDirect = getQuESTEnv().isMpiGpuAware;
+    finalizeQuESTEnv();
+    CHECK(contexts == isDirect && pushedContexts() == 0);
+}
+
 }  // namespace
 
 int main() {
@@ -90,6 +103,6 @@ int main() {
     loadWhatOneRankCannotHold(22);
     if (getQuESTEnv().rank == 1) standIn().memory = standIn().bytesInUse;
     CHECK(isRefused([] { createForcedQureg(12); }, "GPU memory"));
-    finalizeQuESTEnv();
+    finaliseInContext();
     CHECK(standIn().bytesInUse == 0);
 }
