@@ -1,5 +1,6 @@
 // Times gradients, shots and sparse matrices, and checks their results. variational.py compares them with peers.
 #include "quest.h"
+#include "repeats.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -35,8 +36,7 @@ template <class Work> double timed(int repeats, Work work) {
         syncQuESTEnv();
         seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count());
     }
-    std::sort(seconds.begin(), seconds.end());
-    return seconds[seconds.size() / 2];
+    return median(seconds);
 }
 
 // PennyLane's StronglyEntanglingLayers. Angle k is 3 sin(k + 1), plus `shift` if k is `shifted`.

@@ -9,8 +9,8 @@ pub const MAX_DENSE_TARGETS: usize = 5;
 /// Wider diagonals are borrowed, as a [`WideOp`](crate::backend::WideOp).
 pub const MAX_DIAGONAL_TARGETS: usize = 8;
 
-/// One- and two-qubit matrices need no allocation.
-pub type Elements = SmallVec<[C64; 16]>;
+/// A one-qubit matrix needs no allocation. Room for more would cost every gate more in copying than it saves.
+pub type Elements = SmallVec<[C64; 4]>;
 
 /// A linear map, not always unitary, on the amplitudes that `controls` selects. It owns its data.
 #[derive(Clone, Debug)]

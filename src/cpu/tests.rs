@@ -2,29 +2,19 @@
 
 use super::simd::Level;
 use super::*;
-use crate::plan::tests::{Random, reference};
-use crate::precision::{Real, narrow, widen, widen_real};
+use crate::plan::tests::{Random, Trial};
 use crate::qubits::{bit, lowest};
 use rand_mt::Mt64;
 
 const KINDS: u32 = 17;
 
 fn check(random: &mut Random, num_qubits: u32, ops: &[Op], run: impl Fn(&State)) {
-    let start: Vec<Amp> = (0..1 << num_qubits).map(|_| narrow(random.phase())).collect();
-    let expected: Vec<C64> =
-        ops.iter().fold(start.iter().copied().map(widen).collect(), |state, op| reference(&state, op));
-    let size: f64 = expected.iter().map(C64::norm_sqr).sum();
+    let trial = Trial::new(random, num_qubits, ops);
     for level in Level::all() {
-        let mut amps = start.clone();
+        let mut amps = trial.start.clone();
         let (team, level) = (Team::new(true), level.within(num_qubits));
         run(&State { amps: Shared(amps.as_mut_ptr()), num_qubits, team, level });
-        let error: f64 = amps.iter().zip(&expected).map(|(&got, want)| (widen(got) - want).norm_sqr()).sum();
-        let error = (error / size / ops.len() as f64).sqrt();
-        assert!(
-            error < 30.0 * widen_real(Real::EPSILON),
-            "relative error {error:e} at {level}, ending {:?}",
-            ops.last()
-        );
+        trial.check(&amps, level.to_string());
     }
 }
 

@@ -212,7 +212,7 @@ impl Lowering<'_> {
         }
         let pairs = ops.into_iter().filter_map(|op| match op.action {
             Action::Dense { targets, matrix } => {
-                Some(Pair { targets: [targets[0], targets[1]], matrix: matrix.into_inner().ok()? })
+                Some(Pair { targets: [targets[0], targets[1]], matrix: matrix[..].try_into().ok()? })
             }
             _ => None,
         });

@@ -184,7 +184,7 @@ impl Machine {
                 for pair in pairs {
                     let op = Op::from(Action::Dense {
                         targets: Qubits::from_iter(pair.targets),
-                        matrix: pair.matrix.into(),
+                        matrix: pair.matrix[..].into(),
                     });
                     assert!(seen == 0 || (op.moved() & last != 0 && op.moved() & !seen != 0));
                     (seen, last) = (seen | op.moved(), op.moved());
@@ -219,17 +219,34 @@ impl Machine {
     }
 }
 
-fn check(random: &mut Random, ops: &[Op], num_qubits: u32, shape: Shape) {
-    let start: Vec<Amp> = (0..1 << num_qubits).map(|_| narrow(random.phase())).collect();
-    let expected =
-        ops.iter().fold(start.iter().copied().map(widen).collect::<Vec<_>>(), |state, op| reference(&state, op));
-    let mut machine = Machine { state: start, shape };
-    plan(ops, num_qubits, shape).for_each(|sweep| machine.sweep(&sweep));
+/// A random state, and what some Ops must make of it.
+pub(crate) struct Trial<'a> {
+    pub start: Vec<Amp>,
+    ops: &'a [Op],
+    expected: Vec<C64>,
+}
 
-    let size: f64 = expected.iter().map(C64::norm_sqr).sum();
-    let error: f64 = machine.state.iter().zip(&expected).map(|(&got, want)| (widen(got) - want).norm_sqr()).sum();
-    let tolerance = 30.0 * widen_real(Real::EPSILON) * (ops.len() as f64).sqrt();
-    assert!((error / size).sqrt() < tolerance, "relative error {:e} with {shape:?}", (error / size).sqrt());
+impl<'a> Trial<'a> {
+    pub fn new(random: &mut Random, num_qubits: u32, ops: &'a [Op]) -> Self {
+        let start: Vec<Amp> = (0..1 << num_qubits).map(|_| narrow(random.phase())).collect();
+        let expected =
+            ops.iter().fold(start.iter().copied().map(widen).collect(), |state: Vec<_>, op| reference(&state, op));
+        Self { start, ops, expected }
+    }
+
+    pub fn check(&self, state: &[Amp], setting: impl std::fmt::Debug) {
+        let size: f64 = self.expected.iter().map(C64::norm_sqr).sum();
+        let error: f64 = state.iter().zip(&self.expected).map(|(&got, want)| (widen(got) - want).norm_sqr()).sum();
+        let (error, last) = ((error / size / self.ops.len() as f64).sqrt(), self.ops.last());
+        assert!(error < 30.0 * widen_real(Real::EPSILON), "relative error {error:e} with {setting:?}, ending {last:?}");
+    }
+}
+
+fn check(random: &mut Random, ops: &[Op], num_qubits: u32, shape: Shape) {
+    let trial = Trial::new(random, num_qubits, ops);
+    let mut machine = Machine { state: trial.start.clone(), shape };
+    plan(ops, num_qubits, shape).for_each(|sweep| machine.sweep(&sweep));
+    trial.check(&machine.state, shape);
 }
 
 const SMALL: Shape = Shape { tile: 6, pinned: 2, held: 3, signs: Signs::OutsideTile, chain: 3, permuted: 5, effort: 0 };

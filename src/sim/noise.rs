@@ -115,7 +115,7 @@ impl Register {
         [stay, cross]: [f64; 2],
     ) -> Result<()> {
         let matrix = [a, 0.0, 0.0, b, 0.0, stay, cross, 0.0, 0.0, cross, stay, 0.0, c, 0.0, 0.0, d];
-        self.submit(CHANNEL, [Action::Dense { targets: qubits, matrix: matrix.map(C64::from).into() }.into()])
+        self.submit(CHANNEL, [Action::Dense { targets: qubits, matrix: matrix.iter().map(C64::from).collect() }.into()])
     }
 
     /// None if the channel does nothing, which is allowed on a state vector too.
