@@ -13,6 +13,9 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::ops::Range;
 
+/// Runs the Ops that [`Backend::defer`] took, as [`Backend::apply`] would. It must not outlive its back end.
+pub type Deferred = Box<dyn FnOnce() -> Result<()> + Send>;
+
 /// Callers have checked every qubit, index and size. A method that takes an [`Operand`] is done with it on return.
 pub trait Backend: Send {
     fn num_qubits(&self) -> u32;
@@ -30,6 +33,11 @@ pub trait Backend: Send {
 
     /// Plans and runs `ops`. A GPU may still be working on return.
     fn apply(&mut self, ops: &[Op]) -> Result<()>;
+
+    /// Takes `ops` to plan them on another thread, if this back end outruns one that also queues them.
+    fn defer(&self, _ops: &mut Vec<Op>) -> Option<Deferred> {
+        None
+    }
 
     fn apply_wide(&mut self, op: &WideOp) -> Result<()>;
 

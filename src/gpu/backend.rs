@@ -2,7 +2,9 @@
 
 use super::driver::{Buffer, Scratch, Stream};
 use super::{dense, gate, overwrite, pass, pauli_sum, permute, reduce, sampling, sparse};
-use crate::backend::{Amps, Backend, Coset, DeviceSlice, Fill, Measure, Operand, Shot, Storage, WideForm, WideOp};
+use crate::backend::{
+    Amps, Backend, Coset, Deferred, DeviceSlice, Fill, Measure, Operand, Shot, Storage, WideForm, WideOp,
+};
 use crate::error::{Place, Result};
 use crate::memory::{self, HostAmps, bytes_of};
 use crate::op::{Op, PauliTerm};
@@ -11,15 +13,12 @@ use crate::precision::{Amp, C64};
 use crate::sparse::Sparse;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 const AMP_BYTES: u64 = size_of::<Amp>() as u64;
 
 /// Host operands that can be read in order come over 2^this amplitudes at a time.
 const STAGED_QUBITS: u32 = 21;
-
-/// A long queue on a small state is shared among threads, this many Ops to each.
-const OPS_PER_PLANNER: usize = 1024;
 
 pub struct GpuBackend {
     /// Declared first, so that its work ends before the memory goes.
@@ -95,6 +94,14 @@ impl GpuBackend {
         (self.range(range.start, count), std::ptr::slice_from_raw_parts_mut(first, count as usize))
     }
 
+    fn run(&self, sweep: Sweep) -> Result<()> {
+        match sweep {
+            Sweep::Alone(op) => gate::apply(self, &op),
+            Sweep::Pass(pass) => pass::run(self, &pass),
+            Sweep::Permute(permutation) => permute::run(self, &permutation),
+        }
+    }
+
     /// Waits even after a failure, so that no kernel still reads an operand.
     fn finished(&self, started: Result<()>) -> Result<()> {
         started.and(self.stream.finish())
@@ -131,23 +138,26 @@ impl Backend for GpuBackend {
         if let [op] = ops {
             return gate::apply(self, op);
         }
+        plan(ops, self.num_qubits, pass::shape(self.stream.device, self.num_qubits))
+            .try_for_each(|sweep| self.run(sweep))
+    }
+
+    fn defer(&self, ops: &mut Vec<Op>) -> Option<Deferred> {
         let (num_qubits, shape) = (self.num_qubits, pass::shape(self.stream.device, self.num_qubits));
-        let mut run = |sweep| match sweep {
-            Sweep::Alone(op) => gate::apply(self, &op),
-            Sweep::Pass(pass) => pass::run(self, &pass),
-            Sweep::Permute(permutation) => permute::run(self, &permutation),
-        };
-        if shape.effort > 0 || num_qubits < shape.tile || ops.len() < 2 * OPS_PER_PLANNER {
-            return plan(ops, num_qubits, shape).try_for_each(run);
+        if shape.effort > 0 || num_qubits < shape.tile {
+            return None;
         }
-        // On a small state the device is faster than one planner.
-        std::thread::scope(|scope| {
-            let (first, rest) = ops.split_at(OPS_PER_PLANNER / 2);
-            let start = |ops| scope.spawn(move || plan(ops, num_qubits, shape).collect::<Vec<_>>());
-            let planners: Vec<_> = rest.chunks(OPS_PER_PLANNER).map(start).collect();
-            plan(first, num_qubits, shape).try_for_each(&mut run)?;
-            planners.into_iter().flat_map(|planner| planner.join().expect("planning cannot fail")).try_for_each(run)
-        })
+        let ops = std::mem::replace(ops, Vec::with_capacity(ops.len()));
+        let (state, (sender, sweeps)) = (self.view(0, num_qubits), mpsc::channel());
+        let planner = std::thread::spawn(move || {
+            assert!(ops.iter().all(|op| op.touched() >> num_qubits == 0));
+            // Sending fails once nobody wants these Ops any more.
+            plan(&ops, num_qubits, shape).all(|sweep| sender.send(sweep).is_ok())
+        });
+        Some(Box::new(move || {
+            sweeps.iter().try_for_each(|sweep| state.run(sweep))?;
+            planner.join().map(drop).map_err(|panic| std::panic::resume_unwind(panic))
+        }))
     }
 
     fn apply_wide(&mut self, op: &WideOp) -> Result<()> {

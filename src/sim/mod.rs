@@ -22,6 +22,7 @@ mod gate;
 mod init;
 mod measure;
 mod noise;
+mod queue;
 mod register;
 mod trotter;
 

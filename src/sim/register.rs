@@ -2,15 +2,13 @@
 
 use super::environment::{self, Fusion};
 use super::gradient::Recording;
+use super::queue::Queue;
 use super::{Deployment, Request};
 use crate::backend::{Backend, Fill, Operand, Storage};
 use crate::error::{Error, Place, Result};
 use crate::op::Op;
 use crate::precision::{Amp, ZERO};
 use crate::{ensure, gpu, memory};
-
-/// A full queue runs at once. This is long enough that the one extra pass hardly shows.
-const MAX_QUEUED_OPS: usize = 4096;
 
 /// The size and kind of a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,13 +58,14 @@ impl std::fmt::Display for Dimensions {
 
 /// A state vector or a density matrix.
 pub struct Register {
+    /// Declared first, since it may refer to the back end.
+    queue: Queue,
     backend: Box<dyn Backend>,
     dimensions: Dimensions,
     deployment: Deployment,
     storage: SharedStorage,
     /// The amplitudes are someone else's, who may look at them between calls.
     borrowed: bool,
-    queue: Vec<Op>,
     /// The failure that damaged the state. The call that met it has reported it.
     lost: Option<Error>,
     pub(super) recording: Option<Box<Recording>>,
@@ -112,7 +111,7 @@ impl Register {
             deployment,
             storage,
             borrowed: true,
-            queue: Vec::new(),
+            queue: Queue::default(),
             lost: None,
             recording: None,
         }
@@ -208,9 +207,7 @@ impl Register {
         if self.queue.is_empty() {
             return Ok(());
         }
-        let result = self.backend.apply(&self.queue);
-        self.queue.clear();
-        result.map_err(|error| self.lose(error))
+        self.queue.start(&mut *self.backend).map_err(|error| self.lose(error))
     }
 
     /// Starts a distributed register's queue, even if it is about to be dropped: another rank may be waiting to.
@@ -281,8 +278,8 @@ impl Register {
 
     #[inline]
     pub(super) fn enqueue(&mut self, op: Op) -> Result<()> {
-        self.queue.push(op);
-        if self.queue.len() < MAX_QUEUED_OPS { Ok(()) } else { self.flush() }
+        let is_full = self.queue.push(op);
+        if is_full { self.queue.make_room(&mut *self.backend).map_err(|error| self.lose(error)) } else { Ok(()) }
     }
 
     /// Ends a call that queued Ops.

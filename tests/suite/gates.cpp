@@ -334,4 +334,31 @@ CASE(aLongQueueOnFewQubits) {
     requireNear(readAmps(twin.qureg), twin.model.amps, "the state", 10 * TOLERANCE * largestMagnitude(twin.model.amps));
 }
 
+// A small GPU register plans each full queue on another thread. The batches must keep their order, whether or not the
+// last is full, and an initialisation must drop them all.
+CASE(severalFullQueues) {
+    int highest = options.gpu ? 12 : 5;
+    Twin twin({highest + 1, false});
+    Random random{options.seed};
+    for (auto [count, isRead] : {std::pair{3 * 4096 + 5, false}, {4096, true}, {4 * 4096 + 7, true}}) {
+        initZeroState(twin.qureg);
+        State ends{2, false, {1, 0, 0, 0}};
+        for (int i = 0; i < count; i++) {
+            int end = random.below(2);
+            qreal angle = random.uniform();
+            if (i % 8) {
+                applyRotateY(twin.qureg, end * highest, angle);
+                ends.apply({{end}, rotation(pauli("Y"), angle)});
+            } else {
+                applyControlledRotateX(twin.qureg, (1 - end) * highest, end * highest, angle);
+                ends.apply({{end}, rotation(pauli("X"), angle)}, {{1 - end}, {1}});
+            }
+        }
+        for (int i = 0; i < 4 && isRead; i++) {
+            qcomp amp = getQuregAmp(twin.qureg, i % 2 + (i / 2 << highest));
+            requireNear(Complex(amp), ends.amps[i], "an amplitude", 10 * TOLERANCE);
+        }
+    }
+}
+
 }  // namespace

@@ -1,0 +1,53 @@
+//! The Ops that a register has yet to start.
+
+use crate::backend::{Backend, Deferred};
+use crate::error::Result;
+use crate::op::Op;
+use std::collections::VecDeque;
+
+/// This many Ops are handed on at once. That is enough that the one extra pass hardly shows.
+const BATCH: usize = 4096;
+/// The most batches that are being planned while the next one fills.
+const MAX_DEFERRED: usize = 2;
+
+#[derive(Default)]
+pub(super) struct Queue {
+    /// Oldest first. They all come before `ops`.
+    deferred: VecDeque<Deferred>,
+    ops: Vec<Op>,
+}
+
+impl Queue {
+    /// Returns whether the queue is now full, and must be given to [`Self::make_room`].
+    #[inline]
+    pub fn push(&mut self, op: Op) -> bool {
+        self.ops.push(op);
+        self.ops.len() >= BATCH
+    }
+
+    pub fn make_room(&mut self, backend: &mut dyn Backend) -> Result<()> {
+        let Some(batch) = backend.defer(&mut self.ops) else { return self.start(backend) };
+        self.deferred.push_back(batch);
+        let due = self.deferred.len().saturating_sub(MAX_DEFERRED);
+        self.deferred.drain(..due).try_for_each(|start| start())
+    }
+
+    /// Starts everything.
+    #[inline]
+    pub fn start(&mut self, backend: &mut dyn Backend) -> Result<()> {
+        let started = std::iter::from_fn(|| self.deferred.pop_front()).try_for_each(|start| start());
+        let result = started.and_then(|()| backend.apply(&self.ops));
+        self.ops.clear();
+        result
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.ops.is_empty() && self.deferred.is_empty()
+    }
+
+    pub fn clear(&mut self) {
+        self.deferred.clear();
+        self.ops.clear();
+    }
+}
