@@ -74,9 +74,14 @@ impl Register {
     /// One or more distinct qubits of this register.
     #[inline]
     pub fn targets(&self, qubits: &[i32]) -> Result<Qubits> {
+        self.target_set(qubits).map(|_| in_order(qubits))
+    }
+
+    /// As [`Self::targets`], where their order does not matter. Moving a list costs more than the rest of a gate.
+    #[inline]
+    pub(super) fn target_set(&self, qubits: &[i32]) -> Result<u64> {
         require_targets(qubits.len() as i64)?;
-        self.distinct(qubits, "target")?;
-        Ok(qubits.iter().map(|&qubit| qubit as u8).collect())
+        self.distinct(qubits, "target")
     }
 
     #[inline]
@@ -89,7 +94,7 @@ impl Register {
     /// The targets, and the basis states in which they show `outcomes`.
     pub(super) fn outcomes(&self, qubits: &[i32], outcomes: &[i32]) -> Result<Pattern> {
         Ok(Pattern {
-            mask: self.targets(qubits)?.mask(),
+            mask: self.target_set(qubits)?,
             value: ones_among(qubits, outcomes, "qubit measurement outcome")?,
         })
     }
@@ -125,6 +130,12 @@ impl Register {
 pub fn require_targets(count: i64) -> Result<()> {
     ensure!(count > 0, "The specified number of target qubits ({count}) is invalid. Must specify one or more targets.");
     Ok(())
+}
+
+/// Qubits that have been checked.
+#[inline]
+pub(super) fn in_order(qubits: &[i32]) -> Qubits {
+    qubits.iter().map(|&qubit| qubit as u8).collect()
 }
 
 /// The checked `qubits` whose entry of `bits` is 1.

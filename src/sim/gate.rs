@@ -1,6 +1,6 @@
 //! Gates as the caller describes them, and the one Op that each becomes.
 
-use super::check::{self, Controls, List};
+use super::check::{self, Controls, List, in_order};
 use super::operators::{self, Form};
 use super::{Register, pauli};
 use crate::backend::{Operand, WideForm, WideOp};
@@ -225,14 +225,14 @@ impl<'a> Gate<'a> {
     #[inline]
     pub(super) fn lower(&self, register: &Register) -> Result<Lowered<'a>> {
         let mut controls = register.controls(self.controls)?;
-        let (targets, gate) = match self.kind {
-            Kind::On(targets, gate) => (register.targets(&targets)?, gate),
-            Kind::String(string, angle) => {
+        let (targets, gate): (&[i32], _) = match &self.kind {
+            Kind::On(targets, gate) => (targets, gate),
+            &Kind::String(string, angle) => {
                 register.require_paulis(&[string], controls)?;
                 return Ok(Lowered::Op(Op { controls, action: turn(pauli::unit(string.x, string.z), angle)? }));
             }
         };
-        let mask = targets.mask();
+        let mask = register.target_set(targets)?;
         let shared = mask & controls.mask;
         ensure!(shared == 0, "A qubit appeared among both the control and target qubits: {}.", shared.ilog2());
 
@@ -240,7 +240,7 @@ impl<'a> Gate<'a> {
             controls = Pattern { mask: controls.mask | mask, value: controls.value | mask };
             scaling(factor)
         };
-        let action = match gate {
+        let action = match *gate {
             Targeted::Paulis(axis, angle) => turn(axis.on(mask), angle.map(C64::from))?,
             Targeted::Phase(factor) => phase(factor),
             Targeted::PhaseShift(angle) => phase(C64::cis(check::finite(angle, "angle")?)),
@@ -248,11 +248,13 @@ impl<'a> Gate<'a> {
                 let (sin, cos) = (check::finite(angle, "angle")? / 2.0).sin_cos();
                 let [x, y, z] = direction(axis)?.map(|component| component * sin);
                 let matrix = [C64::new(cos, -z), C64::new(-y, -x), C64::new(y, -x), C64::new(cos, z)];
-                register.dense(targets, &matrix)?
+                register.dense(in_order(targets), &matrix)?
             }
-            Targeted::Swap => Action::Swap(targets[0], targets[1]),
-            Targeted::Constant(matrix) => register.dense(targets, matrix)?,
-            Targeted::Matrix(matrix, exponent) => return register.lower_matrix(controls, targets, matrix, exponent),
+            Targeted::Swap => Action::Swap(targets[0] as u8, targets[1] as u8),
+            Targeted::Constant(matrix) => register.dense(in_order(targets), matrix)?,
+            Targeted::Matrix(matrix, exponent) => {
+                return register.lower_matrix(controls, in_order(targets), matrix, exponent);
+            }
         };
         Ok(Lowered::Op(Op { controls, action }))
     }

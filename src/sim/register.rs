@@ -251,7 +251,8 @@ impl Register {
 
     #[inline]
     pub(super) fn require_intact(&self) -> Result<()> {
-        self.lost.as_ref().map_or(Ok(()), |error| Err(Error::Lost(Box::new(error.clone()))))
+        let Some(error) = &self.lost else { return Ok(()) };
+        Err(Error::Lost(Box::new(error.clone())))
     }
 
     /// Makes the refusals that every change to part of the state is open to, gates aside.
