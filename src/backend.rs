@@ -13,8 +13,9 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-/// Runs the Ops that [`Backend::defer`] took, as [`Backend::apply`] would. It must not outlive its back end.
-pub type Deferred = Box<dyn FnOnce() -> Result<()> + Send>;
+/// Runs the Ops that [`Backend::defer`] took, as [`Backend::apply`] would, and gives their list back empty. It must not
+/// outlive its back end.
+pub type Deferred = Box<dyn FnOnce() -> Result<Vec<Op>> + Send>;
 
 /// Callers have checked every qubit, index and size. A method that takes an [`Operand`] is done with it on return.
 pub trait Backend: Send {

@@ -1,7 +1,7 @@
 //! Amplitudes in GPU memory.
 
 use super::driver::{Buffer, Scratch, Stream};
-use super::{dense, gate, overwrite, pass, pauli_sum, permute, reduce, sampling, sparse};
+use super::{ahead, dense, gate, overwrite, pass, pauli_sum, permute, reduce, sampling, sparse};
 use crate::backend::{
     Amps, Backend, Coset, Deferred, DeviceSlice, Fill, Measure, Operand, Shot, Storage, WideForm, WideOp,
 };
@@ -13,7 +13,7 @@ use crate::precision::{Amp, C64};
 use crate::sparse::Sparse;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
 const AMP_BYTES: u64 = size_of::<Amp>() as u64;
 
@@ -94,10 +94,10 @@ impl GpuBackend {
         (self.range(range.start, count), std::ptr::slice_from_raw_parts_mut(first, count as usize))
     }
 
-    fn run(&self, sweep: Sweep) -> Result<()> {
+    pub(super) fn run(&self, sweep: Sweep) -> Result<()> {
         match sweep {
             Sweep::Alone(op) => gate::apply(self, &op),
-            Sweep::Pass(pass) => pass::run(self, &pass),
+            Sweep::Pass(pass) => pass::launch(self, &pass::encode(self.stream.device, self.num_qubits, &pass)),
             Sweep::Permute(permutation) => permute::run(self, &permutation),
         }
     }
@@ -143,21 +143,7 @@ impl Backend for GpuBackend {
     }
 
     fn defer(&self, ops: &mut Vec<Op>) -> Option<Deferred> {
-        let (num_qubits, shape) = (self.num_qubits, pass::shape(self.stream.device, self.num_qubits));
-        if shape.effort > 0 || num_qubits < shape.tile {
-            return None;
-        }
-        let ops = std::mem::replace(ops, Vec::with_capacity(ops.len()));
-        let (state, (sender, sweeps)) = (self.view(0, num_qubits), mpsc::channel());
-        let planner = std::thread::spawn(move || {
-            assert!(ops.iter().all(|op| op.touched() >> num_qubits == 0));
-            // Sending fails once nobody wants these Ops any more.
-            plan(&ops, num_qubits, shape).all(|sweep| sender.send(sweep).is_ok())
-        });
-        Some(Box::new(move || {
-            sweeps.iter().try_for_each(|sweep| state.run(sweep))?;
-            planner.join().map(drop).map_err(|panic| std::panic::resume_unwind(panic))
-        }))
+        ahead::defer(self, ops)
     }
 
     fn apply_wide(&mut self, op: &WideOp) -> Result<()> {

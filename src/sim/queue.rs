@@ -28,14 +28,16 @@ impl Queue {
     pub fn make_room(&mut self, backend: &mut dyn Backend) -> Result<()> {
         let Some(batch) = backend.defer(&mut self.ops) else { return self.start(backend) };
         self.deferred.push_back(batch);
-        let due = self.deferred.len().saturating_sub(MAX_DEFERRED);
-        self.deferred.drain(..due).try_for_each(|start| start())
+        let oldest = if self.deferred.len() > MAX_DEFERRED { self.deferred.pop_front() } else { None };
+        // Reusing its list saves a page fault for every 25 Ops.
+        self.ops = oldest.map_or_else(|| Ok(Vec::with_capacity(BATCH)), |start| start())?;
+        Ok(())
     }
 
     /// Starts everything.
     #[inline]
     pub fn start(&mut self, backend: &mut dyn Backend) -> Result<()> {
-        let started = std::iter::from_fn(|| self.deferred.pop_front()).try_for_each(|start| start());
+        let started = std::iter::from_fn(|| self.deferred.pop_front()).try_for_each(|start| start().map(drop));
         let result = started.and_then(|()| backend.apply(&self.ops));
         self.ops.clear();
         result

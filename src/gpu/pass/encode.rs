@@ -4,7 +4,6 @@ mod matrices;
 
 use super::layout::Layout;
 use super::program::{self, *};
-use crate::error::Result;
 use crate::op::{Action, Op};
 use crate::plan::{Pass, Stage, Step};
 use crate::precision::{Amp, C64, ONE, narrow_real};
@@ -14,15 +13,13 @@ use smallvec::SmallVec;
 /// The most terms in one instruction.
 const MAX_TERMS: usize = 256;
 
-pub struct Encoder<'a, Launch> {
+pub struct Encoder<'a> {
     pass: &'a Pass,
     num_qubits: u32,
     has_tensor_cores: bool,
-    launch: Launch,
-    program: &'a mut Program,
+    finished: Vec<Draft>,
+    program: Draft,
     layout: Layout,
-    num_instructions: usize,
-    num_coefficients: usize,
     /// What each of the pass's stages moves, and how many of them have begun.
     moved: Vec<u64>,
     begun: usize,
@@ -30,14 +27,8 @@ pub struct Encoder<'a, Launch> {
     stored_lowest: Qubits,
 }
 
-impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
-    pub fn new(
-        pass: &'a Pass,
-        num_qubits: u32,
-        has_tensor_cores: bool,
-        program: &'a mut Program,
-        launch: Launch,
-    ) -> Self {
+impl<'a> Encoder<'a> {
+    pub fn new(pass: &'a Pass, num_qubits: u32, has_tensor_cores: bool) -> Self {
         let moved = |stage: &Stage| match stage {
             Stage::Registers { held, .. } => held.mask(),
             Stage::Chain(pairs) => pairs.iter().flat_map(|pair| pair.targets).fold(0, |all, target| all | bit(target)),
@@ -45,25 +36,20 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
         };
         let stored_at = |to| members(pass.tile).find(|&qubit| pass.destination[usize::from(qubit)] == to);
         let layout = Layout::new(pass.tile, num_qubits);
-        (program.loading, program.outside) = (layout.loading(), lowest(num_qubits) & !pass.tile);
-        let copied = members(pass.tile).skip(COPY_BITS);
-        program.load.iter_mut().zip(copied).for_each(|(offset, qubit)| *offset = byte_offset(qubit));
         Self {
             pass,
             num_qubits,
             has_tensor_cores,
-            launch,
-            program,
+            finished: Vec::new(),
+            program: loading(pass, num_qubits, &layout),
             layout,
-            num_instructions: 0,
-            num_coefficients: 0,
             moved: pass.stages.iter().map(moved).collect(),
             begun: 0,
             stored_lowest: (0..PINNED as u8).filter_map(stored_at).collect(),
         }
     }
 
-    pub fn run(mut self) -> Result<()> {
+    pub fn run(mut self) -> Vec<Draft> {
         let mut can_store = false;
         for stage in &self.pass.stages {
             self.begun += 1;
@@ -71,18 +57,19 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
             match stage {
                 Stage::Registers { held, steps } => {
                     can_store = self.begun == self.moved.len() && held.mask() & self.stored_lowest.mask() == 0;
-                    self.registers(*held, if can_store { self.stored_lowest } else { Qubits::default() }, steps)?;
+                    self.registers(*held, if can_store { self.stored_lowest } else { Qubits::default() }, steps);
                 }
-                Stage::Chain(pairs) if self.has_tensor_cores => self.tensor_chain(pairs)?,
-                Stage::Chain(pairs) => self.plain_chain(pairs)?,
-                Stage::Whole(op) => self.whole(op)?,
+                Stage::Chain(pairs) if self.has_tensor_cores => self.tensor_chain(pairs),
+                Stage::Chain(pairs) => self.plain_chain(pairs),
+                Stage::Whole(op) => self.whole(op),
             }
         }
         if !can_store {
             self.begin_storing(self.stored_lowest);
         }
         let destination = self.pass.destination;
-        self.submit(|qubit| destination[usize::from(qubit)])
+        self.submit(|qubit| destination[usize::from(qubit)]);
+        self.finished
     }
 
     /// Adds a stage that does nothing but put these qubits in the lowest lanes.
@@ -91,34 +78,32 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
         self.end_registers();
     }
 
-    fn submit(&mut self, destination: impl Fn(u8) -> u8) -> Result<()> {
+    fn submit(&mut self, destination: impl Fn(u8) -> u8) {
         let qubits = self.layout.threads.iter().chain(self.layout.registers.iter());
         self.program
             .store
             .iter_mut()
             .zip(qubits)
             .for_each(|(offset, &qubit)| *offset = byte_offset(destination(qubit)));
-        (self.launch)(self.program)
+        self.finished.push(std::mem::take(&mut self.program));
     }
 
     /// Whether a new stage, three instructions and these coefficients would fit, and leave room to close the program.
     fn has_room(&self, coefficients: usize) -> bool {
-        self.program.num_stages as usize + 2 <= MAX_STAGES
-            && (self.program.num_groups as usize) < MAX_GROUPS
-            && self.num_instructions + 5 <= MAX_INSTRUCTIONS
-            && self.num_coefficients + coefficients <= MAX_COEFFICIENTS
+        self.program.stages.len() + 2 <= MAX_STAGES
+            && self.program.groups.len() < MAX_GROUPS
+            && self.program.instructions.len() + 5 <= MAX_INSTRUCTIONS
+            && self.program.coefficients.len() + coefficients <= MAX_COEFFICIENTS
     }
 
-    /// Between stages, launches what there is and starts again if there is no room.
-    fn make_room(&mut self, coefficients: usize) -> Result<()> {
+    /// Between stages, closes the program and starts again if there is no room.
+    fn make_room(&mut self, coefficients: usize) {
         if !self.has_room(coefficients) {
             self.begin_storing((0..PINNED as u8).collect());
-            self.submit(|qubit| qubit)?;
+            self.submit(|qubit| qubit);
             self.layout = Layout::new(self.pass.tile, self.num_qubits);
-            (self.program.num_stages, self.program.num_groups, self.num_instructions, self.num_coefficients) =
-                (0, 0, 0, 0);
+            self.program = loading(self.pass, self.num_qubits, &self.layout);
         }
-        Ok(())
     }
 
     fn begin(&mut self, kind: u32, registers: Qubits, lanes: Qubits, moved: u64) -> &mut program::Stage {
@@ -127,21 +112,19 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
             let stages = later.iter().chain([&stored_lowest]).take_while(|&moved| moved & bit(qubit) == 0).count();
             stages << 8 | usize::from(self.pass.destination[usize::from(qubit)])
         };
-        let index = self.program.num_stages as usize;
+        let index = self.program.stages.len();
         let same_warps = self.layout.arrange(registers, lanes, moved, index > 0, next_use).into();
-        self.program.num_stages += 1;
-        self.program.stages[index] =
-            program::Stage { kind, first: self.num_instructions as u32, same_warps, ..self.layout.stage() };
+        let first = self.program.instructions.len() as u32;
+        self.program.stages.push(program::Stage { kind, first, same_warps, ..self.layout.stage() });
         &mut self.program.stages[index]
     }
 
     fn push(&mut self, instruction: Instruction) {
-        self.program.instructions[self.num_instructions] = instruction;
-        self.num_instructions += 1;
+        self.program.instructions.push(instruction);
     }
 
     fn end_registers(&mut self) {
-        let operands = Operands { first: self.program.num_stages, ..Operands::default() };
+        let operands = Operands { first: self.program.stages.len() as u32, ..Operands::default() };
         self.push(Instruction { operands, ..Instruction::default() });
     }
 
@@ -152,9 +135,8 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
     }
 
     fn push_coefficient(&mut self, value: C64, mask: u32) {
-        self.program.coefficients[self.num_coefficients] = value.into();
-        self.program.masks[self.num_coefficients] = mask;
-        self.num_coefficients += 1;
+        self.program.coefficients.push(value.into());
+        self.program.masks.push(mask);
     }
 
     /// Adds an instruction that is no rotation, and returns it.
@@ -166,30 +148,29 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
             states: layout.who(controls.value),
             selected: layout.ones(controls.value).chain(zeros).fold(AmpSet::MAX, |selected, amps| selected & amps),
             negated: layout.ones(signs).fold(0, |negated, amps| negated ^ amps),
-            first: self.num_coefficients as u32,
+            first: self.program.coefficients.len() as u32,
             count: 0,
         };
         self.push(Instruction { code: kind << HELD, signs: layout.who(signs), operands });
         coefficients.iter().for_each(|&value| self.push_coefficient(value, 0));
-        &mut self.program.instructions[self.num_instructions - 1]
+        self.program.instructions.last_mut().expect("one was pushed")
     }
 
-    fn registers(&mut self, held: Qubits, lanes: Qubits, steps: &[Step]) -> Result<()> {
-        self.make_room(0)?;
+    fn registers(&mut self, held: Qubits, lanes: Qubits, steps: &[Step]) {
+        self.make_room(0);
         self.begin(0, held, lanes, 0);
         let reserve = |encoder: &mut Self, coefficients| {
             if !encoder.has_room(coefficients) {
                 encoder.end_registers();
-                encoder.make_room(coefficients)?;
+                encoder.make_room(coefficients);
                 encoder.begin(0, held, lanes, 0);
             }
-            Result::Ok(())
         };
         let register = |target| held.iter().take_while(|&&qubit| qubit != target).count();
         let on = |kind: u32, target| kind + register(target) as u32;
 
         for (i, step) in steps.iter().enumerate() {
-            reserve(self, 4)?;
+            reserve(self, 4);
             match *step {
                 Step::Rotation { target, stretch, twist, upper, lower, signs } => {
                     let negating = match steps[..i].last() {
@@ -211,7 +192,7 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
                 }
                 Step::Phases { target, ref terms } => {
                     for terms in terms.chunks(MAX_TERMS) {
-                        reserve(self, terms.len() + TERM_BATCH + 2 * HELD)?;
+                        reserve(self, terms.len() + TERM_BATCH + 2 * HELD);
                         self.phases(target.map_or(HELD, register), terms);
                     }
                 }
@@ -223,7 +204,6 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
             }
         }
         self.end_registers();
-        Ok(())
     }
 
     /// Multiplies y by 2^stretch, and negates it where an odd number of `signs` are 1.
@@ -238,20 +218,19 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
     fn phases(&mut self, target: usize, terms: &[(u64, C64)]) {
         let (held, threads) = (self.layout.registers.mask(), self.layout.threads.mask());
         let push_terms = |encoder: &mut Self, by_thread: bool| {
-            let first = encoder.num_coefficients as u32;
+            let first = encoder.program.coefficients.len() as u32;
             for &(qubits, factor) in
                 terms.iter().filter(|(qubits, _)| qubits & held == 0 && (qubits & threads != 0) == by_thread)
             {
                 encoder.push_coefficient(factor, encoder.layout.who(qubits));
             }
-            first..encoder.num_coefficients as u32
+            first..encoder.program.coefficients.len() as u32
         };
         let (by_tile, by_thread) = (push_terms(self, false), push_terms(self, true));
         let batches = by_thread.len().div_ceil(TERM_BATCH);
         (by_thread.len()..batches * TERM_BATCH).for_each(|_| self.push_coefficient(ONE, 0));
-        let group = self.program.num_groups;
-        self.program.groups[group as usize] = by_tile.start | by_tile.end << 16;
-        self.program.num_groups += 1;
+        let group = self.program.groups.len() as u32;
+        self.program.groups.push(by_tile.start | by_tile.end << 16);
 
         let operands = Operands { first: by_thread.start, count: batches as u32, ..Operands::default() };
         let ratio = |register: usize| -> C64 {
@@ -268,12 +247,12 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
         }
     }
 
-    fn whole(&mut self, op: &Op) -> Result<()> {
+    fn whole(&mut self, op: &Op) {
         let none = Qubits::default();
         match &op.action {
-            Action::Dense { targets, matrix } => self.matrix(op.controls, *targets, matrix)?,
+            Action::Dense { targets, matrix } => self.matrix(op.controls, *targets, matrix),
             Action::Pauli { identity, term } => {
-                self.make_room(3)?;
+                self.make_room(3);
                 let first = term.x.trailing_zeros() as u8;
                 let flips = members(term.x).fold(0, |slot, qubit| slot ^ self.layout.slot(qubit));
                 self.begin(PAULI_STAGE, Qubits::from_iter([first]), none, term.x).register_slots[0] = flips;
@@ -281,19 +260,28 @@ impl<'a, Launch: FnMut(&Program) -> Result<()>> Encoder<'a, Launch> {
             }
             Action::Diagonal { targets, entries } => {
                 let len = entries.len().max(HELD + targets.len());
-                self.make_room(len)?;
+                self.make_room(len);
                 self.begin(DIAGONAL_STAGE, none, none, 0);
-                let first = self.num_coefficients;
+                let first = self.program.coefficients.len();
                 self.push_other(0, op.controls, 0, entries).operands.count = targets.len() as u32;
+                (entries.len()..len).for_each(|_| self.push_coefficient(ONE, 0));
                 let by_register = self.layout.registers.iter().map(|&qubit| targets.gather(bit(qubit)) as u32);
                 let masks = by_register.chain(targets.iter().map(|&target| self.layout.who(bit(target))));
                 self.program.masks[first..].iter_mut().zip(masks).for_each(|(slot, mask)| *slot = mask);
-                self.num_coefficients = first + len;
             }
             Action::Swap(..) => unreachable!("the planner lowers swaps"),
         }
-        Ok(())
     }
+}
+
+/// A program that so far only loads the tile.
+fn loading(pass: &Pass, num_qubits: u32, layout: &Layout) -> Draft {
+    let (stages, instructions) = (Vec::with_capacity(16), Vec::with_capacity(MAX_INSTRUCTIONS / 2));
+    let outside = lowest(num_qubits) & !pass.tile;
+    let mut draft = Draft { outside, loading: layout.loading(), stages, instructions, ..Draft::default() };
+    let copied = members(pass.tile).skip(COPY_BITS);
+    draft.load.iter_mut().zip(copied).for_each(|(offset, qubit)| *offset = byte_offset(qubit));
+    draft
 }
 
 fn byte_offset(qubit: u8) -> u64 {

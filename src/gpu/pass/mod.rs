@@ -4,6 +4,8 @@ mod encode;
 mod layout;
 mod program;
 
+pub(super) use program::Draft;
+
 use super::GpuBackend;
 use super::driver::Device;
 use super::kernel::{Kernel, sources};
@@ -68,12 +70,18 @@ pub(super) fn shape(device: &Device, num_qubits: u32) -> Shape {
     }
 }
 
-pub(super) fn run(state: &GpuBackend, pass: &Pass) -> Result<()> {
-    let tile = pass.tile.count_ones();
-    let kernel = if tile as usize == TILE { &FULL } else { &HALF };
-    let mut program = Program::zeroed();
-    (program.state, program.num_tiles) = (state.address, 1 << (state.num_qubits - tile));
-    // SAFETY: every offset in the program is that of a qubit of this state.
-    let launch = |program: &Program| unsafe { state.stream.launch(kernel, program.num_tiles, program) };
-    Encoder::new(pass, state.num_qubits, has_tensor_cores(state.stream.device), &mut program, launch).run()
+/// One program, or several on the same tile if the pass overflows one.
+pub(super) fn encode(device: &Device, num_qubits: u32, pass: &Pass) -> Vec<Draft> {
+    Encoder::new(pass, num_qubits, has_tensor_cores(device)).run()
+}
+
+pub(super) fn launch(state: &GpuBackend, drafts: &[Draft]) -> Result<()> {
+    drafts.iter().try_for_each(|draft| {
+        let tile = state.num_qubits - draft.outside.count_ones();
+        let kernel = if tile as usize == TILE { &FULL } else { &HALF };
+        let mut program = Program::zeroed();
+        program.fill(state.address, draft);
+        // SAFETY: every offset in the program is that of a qubit of this state.
+        unsafe { state.stream.launch(kernel, program.num_tiles, &program) }
+    })
 }

@@ -125,3 +125,34 @@ pub struct Program {
     pub instructions: [Instruction; MAX_INSTRUCTIONS],
     pub coefficients: [GpuAmp; MAX_COEFFICIENTS],
 }
+
+/// The parts of a [`Program`] that are in use, which are usually a small share of it.
+#[derive(Default)]
+pub struct Draft {
+    pub outside: u64,
+    pub load: [u64; MAX_THREAD_BITS + HELD],
+    pub store: [u64; MAX_THREAD_BITS + HELD],
+    pub loading: Stage,
+    pub stages: Vec<Stage>,
+    pub groups: Vec<u32>,
+    /// One for each coefficient.
+    pub masks: Vec<u32>,
+    pub instructions: Vec<Instruction>,
+    pub coefficients: Vec<GpuAmp>,
+}
+
+impl Program {
+    pub fn fill(&mut self, state: u64, draft: &Draft) {
+        fn copy<T: Copy>(to: &mut [T], from: &[T]) -> u32 {
+            to[..from.len()].copy_from_slice(from);
+            from.len() as u32
+        }
+        (self.state, self.num_tiles, self.outside) = (state, 1 << draft.outside.count_ones(), draft.outside);
+        (self.load, self.store, self.loading) = (draft.load, draft.store, draft.loading);
+        self.num_stages = copy(&mut self.stages, &draft.stages);
+        self.num_groups = copy(&mut self.groups, &draft.groups);
+        copy(&mut self.masks, &draft.masks);
+        copy(&mut self.instructions, &draft.instructions);
+        copy(&mut self.coefficients, &draft.coefficients);
+    }
+}

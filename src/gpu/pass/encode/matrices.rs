@@ -1,8 +1,7 @@
 //! The stages of `kernels/tile_matrices.cuh`.
 
 use super::Encoder;
-use crate::error::Result;
-use crate::gpu::pass::program::{CHAIN_STAGE, LANE_BITS, MATRIX_STAGE, Program, ROW_WEIGHTS};
+use crate::gpu::pass::program::{CHAIN_STAGE, LANE_BITS, MATRIX_STAGE, ROW_WEIGHTS};
 use crate::plan::Pair;
 use crate::precision::C64;
 use crate::qubits::{Pattern, Qubits};
@@ -26,7 +25,7 @@ fn renumber(j: usize, bits: &[u8], targets: [u8; 2]) -> usize {
     bits.iter().enumerate().map(|(b, &qubit)| (j >> b & 1) << weight(qubit)).sum()
 }
 
-impl<Launch: FnMut(&Program) -> Result<()>> Encoder<'_, Launch> {
+impl Encoder<'_> {
     /// Adds a 4×4 complex matrix as the real 8×8 weights of a tensor product. That contracts lane bits 0 and 1 and a
     /// register bit, and deals its result to the two halves of a register and to lane bits 0 and 1.
     fn push_weights(&mut self, pair: &Pair, contracted: [u8; 3], dealt: [u8; 3]) {
@@ -42,19 +41,19 @@ impl<Launch: FnMut(&Program) -> Result<()>> Encoder<'_, Launch> {
         }
     }
 
-    pub(super) fn matrix(&mut self, controls: Pattern, targets: Qubits, matrix: &[C64]) -> Result<()> {
-        self.make_room(matrix.len())?;
+    pub(super) fn matrix(&mut self, controls: Pattern, targets: Qubits, matrix: &[C64]) {
+        self.make_room(matrix.len());
         let (lanes, registers) = targets.split_at(if self.has_tensor_cores { 2 } else { 0 });
         let [lanes, registers] = [lanes, registers].map(|qubits| qubits.iter().copied().collect());
         self.begin(MATRIX_STAGE + targets.len() as u32, registers, lanes, 0);
         self.push_other(0, controls, 0, matrix);
-        Ok(())
     }
 
     /// Follows the qubits as the products deal them out.
-    pub(super) fn tensor_chain(&mut self, pairs: &[Pair]) -> Result<()> {
-        self.make_room(pairs.len() << LANE_BITS)?;
-        let (registers, lanes, first) = (incoming(pairs).collect(), pairs[0].targets, self.num_coefficients as u32);
+    pub(super) fn tensor_chain(&mut self, pairs: &[Pair]) {
+        self.make_room(pairs.len() << LANE_BITS);
+        let (registers, lanes, first) =
+            (incoming(pairs).collect(), pairs[0].targets, self.program.coefficients.len() as u32);
         self.begin(CHAIN_STAGE + pairs.len() as u32, registers, Qubits::from_iter(lanes), 0).first = first;
 
         let lane_places = lanes.map(|qubit| self.layout.place[usize::from(qubit)]);
@@ -74,13 +73,12 @@ impl<Launch: FnMut(&Program) -> Result<()>> Encoder<'_, Launch> {
         for (qubit, place) in dealt[1..].iter().zip(lane_places) {
             self.layout.place[usize::from(*qubit)] = place;
         }
-        Ok(())
     }
 
-    pub(super) fn plain_chain(&mut self, pairs: &[Pair]) -> Result<()> {
-        self.make_room(4 * ROW_WEIGHTS * pairs.len())?;
+    pub(super) fn plain_chain(&mut self, pairs: &[Pair]) {
+        self.make_room(4 * ROW_WEIGHTS * pairs.len());
         let registers: Qubits = pairs[0].targets.into_iter().chain(incoming(pairs)).collect();
-        let first = self.num_coefficients as u32;
+        let first = self.program.coefficients.len() as u32;
         self.begin(CHAIN_STAGE + pairs.len() as u32, registers, Qubits::default(), 0).first = first;
 
         let mut shared = registers[0];
@@ -99,6 +97,5 @@ impl<Launch: FnMut(&Program) -> Result<()>> Encoder<'_, Launch> {
             }
             shared = after[0];
         }
-        Ok(())
     }
 }
