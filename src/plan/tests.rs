@@ -137,7 +137,13 @@ impl Machine {
         match *step {
             Step::Rotation { target, stretch, twist, upper, lower, signs } => {
                 let turn = held.iter().position(|&qubit| qubit == target).unwrap();
-                assert_eq!(signs & self.shape.signs.barred(tile, held, turn), 0);
+                // Not `Signs::barred`, which is part of what is under test.
+                let near = bit(held[(turn + 1) % held.len()]) | bit(held[(turn + held.len() - 1) % held.len()]);
+                match self.shape.signs {
+                    Signs::OutsideTile => assert_eq!(signs & !near & tile, 0),
+                    Signs::NotHeld => assert_eq!(signs & !near & held.mask(), 0),
+                    Signs::Any => {}
+                }
                 self.pairs(held, target, |i, x, y| {
                     let y = y * Real::powi(2.0, stretch.into()) * Amp::new(1.0, narrow_real(twist));
                     (x + y * sign(i & signs) * narrow_real(upper), y + x * sign(i & signs) * narrow_real(lower))
