@@ -100,6 +100,12 @@ impl Kernel {
     }
 }
 
+/// The bits of a shared-memory bank that this bit of an index flips. They are a shift register's sequence, so any three
+/// neighbours are independent, as are most other choices, and independent lanes never share a bank.
+pub fn swizzle(index_bit: usize) -> u32 {
+    [1, 2, 4, 3, 6, 7, 5][index_bit % 7]
+}
+
 /// An [`Amp`] in a kernel's parameter, aligned as the kernels' `amp` is.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[cfg_attr(feature = "f32", repr(C, align(8)))]

@@ -1,7 +1,7 @@
 //! Sweeps that only move amplitudes.
 
 use super::GpuBackend;
-use super::kernel::Kernel;
+use super::kernel::{Kernel, swizzle};
 use super::walk::{BLOCK_BITS, Span, bits, walker};
 use crate::error::Result;
 use crate::plan::Permutation;
@@ -23,10 +23,9 @@ struct Parameter {
     read: Span,
 }
 
-/// What a bit of an element's number adds to its place in shared memory. Each bit also flips a different mix of the
-/// three that choose the bank, so that eight lanes seldom collide whichever bits they differ in.
+/// What a bit of an element's number adds to its place in shared memory.
 fn slot(element_bit: u64) -> u64 {
-    element_bit & !7 | [1, 2, 4, 3, 6, 7, 5][element_bit.ilog2() as usize % 7]
+    element_bit & !7 | u64::from(swizzle(element_bit.ilog2() as usize))
 }
 
 /// Which bit of a tile's number each qubit is. The qubits within a tile get one that is never set.

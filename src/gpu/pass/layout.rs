@@ -1,12 +1,9 @@
 //! Decides which of a tile's qubits are register, lane and warp bits in each stage.
 
 use super::program::{AmpSet, BANK_BITS, COPY_BITS, HELD, LANE_BITS, Stage};
+use crate::gpu::kernel::swizzle;
 use crate::precision::Amp;
 use crate::qubits::{MAX_QUBITS, Qubits, bit, members};
-
-/// The swizzle: each bit of a tile's index also flips these bits of the bank. They are a shift register's sequence, so
-/// any three neighbours are independent, as are most other choices, and independent lanes never share a bank.
-const BANKS: [u32; 7] = [1, 2, 4, 3, 6, 7, 5];
 
 pub struct Layout {
     tile: u64,
@@ -36,7 +33,7 @@ impl Layout {
     fn bank(&self, qubit: u8) -> u32 {
         // The amplitudes of one copy stay side by side.
         let place = usize::from(self.place[usize::from(qubit)]);
-        place.checked_sub(COPY_BITS).map_or(1, |place| BANKS[place % BANKS.len()] << COPY_BITS)
+        place.checked_sub(COPY_BITS).map_or(1, |place| swizzle(place) << COPY_BITS)
     }
 
     /// What a qubit's bit contributes to a byte offset into the tile.
