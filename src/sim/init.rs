@@ -165,7 +165,7 @@ impl Register {
     /// The qubits of a density matrix that are left when `qubits` are traced out, or with `retain`, the others are.
     pub fn remaining_qubits(&self, qubits: &[i32], retain: bool) -> Result<u64> {
         self.require_density_matrix()?;
-        let named = self.targets(qubits)?.mask();
+        let named = self.target_set(qubits)?;
         let remaining = if retain { named } else { lowest(self.num_qubits()) & !named };
         ensure!(remaining != 0, "All {} qubits would be traced out: at least one must remain.", self.num_qubits());
         Ok(remaining)

@@ -18,14 +18,14 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    /// Returns whether the queue is now full, and must be given to [`Self::make_room`].
+    /// Hands the Ops on to `backend` whenever they fill a batch.
     #[inline]
-    pub fn push(&mut self, op: Op) -> bool {
+    pub fn push(&mut self, op: Op, backend: &mut dyn Backend) -> Result<()> {
         self.ops.push(op);
-        self.ops.len() >= BATCH
+        if self.ops.len() < BATCH { Ok(()) } else { self.make_room(backend) }
     }
 
-    pub fn make_room(&mut self, backend: &mut dyn Backend) -> Result<()> {
+    fn make_room(&mut self, backend: &mut dyn Backend) -> Result<()> {
         let Some(batch) = backend.defer(&mut self.ops) else { return self.start(backend) };
         self.deferred.push_back(batch);
         let oldest = if self.deferred.len() > MAX_DEFERRED { self.deferred.pop_front() } else { None };

@@ -279,8 +279,7 @@ impl Register {
 
     #[inline]
     pub(super) fn enqueue(&mut self, op: Op) -> Result<()> {
-        let is_full = self.queue.push(op);
-        if is_full { self.queue.make_room(&mut *self.backend).map_err(|error| self.lose(error)) } else { Ok(()) }
+        self.queue.push(op, &mut *self.backend).map_err(|error| self.lose(error))
     }
 
     /// Ends a call that queued Ops.
