@@ -5,9 +5,13 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Each message is whole sentences that give the value, the cause and what would be right.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    /// A bad argument, file or setting. Nothing has changed.
+    /// A bad argument or setting, or a file with bad contents. Nothing has changed.
     #[error("{0}")]
     Invalid(String),
+
+    /// A file could not be opened, read or written. No register has changed.
+    #[error("{0}")]
+    Io(String),
 
     /// An allocation was refused. Nothing has changed.
     #[error("Allocating {place} memory failed: {} are needed and {} are available.", size(*needed), size(*available))]

@@ -4,9 +4,9 @@ use crate::precision::C64;
 use crate::qubits::{Pattern, Qubits, bit, odd, relabel};
 use smallvec::SmallVec;
 
-/// Wider matrices are borrowed, as a [`WideOp`](crate::backend::WideOp).
+/// Wider matrices are borrowed, as a [`WideOp`](crate::device::WideOp).
 pub const MAX_DENSE_TARGETS: usize = 5;
-/// Wider diagonals are borrowed, as a [`WideOp`](crate::backend::WideOp).
+/// Wider diagonals are borrowed, as a [`WideOp`](crate::device::WideOp).
 pub const MAX_DIAGONAL_TARGETS: usize = 8;
 
 /// A one-qubit matrix needs no allocation. Room for more would cost every gate more in copying than it saves.

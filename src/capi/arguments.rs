@@ -3,7 +3,7 @@
 use super::operator::Operator;
 use super::pointers::slice;
 use super::types::*;
-use crate::backend::Operand;
+use crate::device::Operand;
 use crate::ensure;
 use crate::error::{Place, Result};
 use crate::precision::{Amp, C64};

@@ -4,13 +4,13 @@ use super::boundary::boundary;
 use super::operator::Operator;
 use super::pointers;
 use super::types::*;
-use crate::backend::{Coset, Fill};
+use crate::device::{Coset, Fill};
 use crate::error::Result;
 use crate::op::PauliTerm;
 use crate::qubits::{MAX_QUBITS, bit};
 use crate::sim::operators::split_index;
 use crate::sim::{Request, pauli};
-use crate::{cpu, ensure, invalid};
+use crate::{ensure, invalid};
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::sync::Arc;
@@ -126,7 +126,7 @@ unsafe fn set_from_function(
     let (share, matrix) = (variables.share.clone(), &variables.matrix);
     let fill = |part| variables.fill(part, |values| func(values.as_mut_ptr()));
     let len = matrix.elements().len();
-    let threads = cpu::num_threads().min(len / MIN_ELEMENTS_PER_THREAD);
+    let threads = crate::sys::pool::num_threads().min(len / MIN_ELEMENTS_PER_THREAD);
     if threads > 1 && matrix.deployment().threaded && matrix.kind() == super::operator::Kind::FullStateDiagMatr {
         let step = len.div_ceil(threads);
         std::thread::scope(|scope| {

@@ -196,7 +196,7 @@ pub unsafe extern "C-unwind" fn setQuregToReducedDensityMatrix(
 unsafe fn apart_from<'a>(qureg: &Qureg, amps: *const qcomp, count: qindex) -> Result<Cow<'a, [qcomp]>> {
     let amps = slice(amps, count, "amplitudes")?;
     Ok(if qureg.holds(amps) {
-        Cow::Owned(crate::memory::require(size_of_val(amps) as u128).map(|()| amps.to_vec())?)
+        Cow::Owned(crate::sys::memory::require(size_of_val(amps) as u128).map(|()| amps.to_vec())?)
     } else {
         Cow::Borrowed(amps)
     })

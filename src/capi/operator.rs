@@ -5,12 +5,13 @@
 
 use super::handles::{Flag, Flagged, Flags, Handles};
 use super::pointers;
-use crate::backend::{Amps, Backend, DeviceSlice, Fill, Operand, Storage};
+use crate::device::{Amps, Backend, DeviceSlice, Fill, Operand, Storage};
 use crate::error::{Place, Result};
 use crate::precision::{Amp, C64, ZERO};
 use crate::sim::operators::{Form, Property, write_superoperator};
 use crate::sim::{Deployment, Dimensions, Request, environment, ranks, settings};
-use crate::{ensure, invalid, memory};
+use crate::sys::memory;
+use crate::{ensure, invalid};
 use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::ops::Range;

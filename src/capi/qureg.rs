@@ -114,7 +114,7 @@ pub unsafe extern "C-unwind" fn getQuregAmps(out_amps: *mut qcomp, qureg: Qureg,
         register.span(start_ind, num_amps)?;
         let out = slice_mut(out_amps, num_amps, "output amplitudes")?;
         if qureg.holds(out) {
-            crate::memory::require(size_of_val(out) as u128)?;
+            crate::sys::memory::require(size_of_val(out) as u128)?;
             let mut copy = vec![qcomp::ZERO; out.len()];
             return register.get(start_ind, &mut copy).map(|()| out_amps.copy_from(copy.as_ptr(), copy.len()));
         }

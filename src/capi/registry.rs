@@ -4,7 +4,7 @@
 //! Slots are never freed or moved, so finding one takes no lock but its own.
 
 use super::types::{Qureg, qcomp, qindex};
-use crate::cpu::CpuBackend;
+use crate::device::cpu::CpuBackend;
 use crate::error::{Error, Result};
 use crate::sim::{Deployment, Dimensions, Register, environment};
 use crate::{ensure, invalid};

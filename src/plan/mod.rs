@@ -16,6 +16,7 @@ pub(crate) mod tests;
 
 pub mod exchange;
 pub mod pauli_sum;
+pub mod simplify;
 
 pub use sweep::{Pair, Pass, Permutation, Shape, Signs, Stage, Step, Sweep};
 

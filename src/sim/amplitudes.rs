@@ -152,7 +152,7 @@ impl Register {
     }
 
     /// Writing all amplitudes is an initialisation.
-    fn write(&mut self, count: u64, body: impl FnOnce(&mut dyn crate::backend::Backend) -> Result<()>) -> Result<()> {
+    fn write(&mut self, count: u64, body: impl FnOnce(&mut dyn crate::device::Backend) -> Result<()>) -> Result<()> {
         if count == self.dimensions().num_amps() { self.overwrite(WRITING, body) } else { self.modify(WRITING, body) }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Register;
 use super::gate::{Gate, Lowered};
-use crate::backend::{WideForm, WideOp};
+use crate::device::{WideForm, WideOp};
 use crate::error::Result;
 use crate::op::Op;
 use std::f64::consts::PI;

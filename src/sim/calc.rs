@@ -2,7 +2,7 @@
 
 use super::operators::Form;
 use super::{Matrix, Register, check};
-use crate::backend::{Coset, Measure};
+use crate::device::{Coset, Measure};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;

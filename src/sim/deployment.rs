@@ -1,12 +1,13 @@
 //! Where amplitudes live, and how that is chosen.
 
 use super::{Dimensions, environment};
-use crate::backend::Backend;
-use crate::cluster::{ClusterBackend, world};
-use crate::cpu::CpuBackend;
+use crate::device::Backend;
+use crate::device::cluster::{ClusterBackend, world};
+use crate::device::cpu::CpuBackend;
+use crate::device::gpu::GpuBackend;
+use crate::ensure;
 use crate::error::{Place, Result};
-use crate::gpu::GpuBackend;
-use crate::{ensure, memory};
+use crate::sys::memory;
 
 // The qubits per rank from which each deployment is chosen unasked, as in QuEST.
 const MIN_THREADED_QUBITS: u32 = 8;

@@ -2,10 +2,13 @@
 
 use super::ranks::{self, Launch};
 use super::{Deployment, Request, random, settings};
-use crate::cluster::World;
+use crate::device::cluster::World;
+use crate::device::cpu;
+use crate::device::gpu;
+use crate::device::gpu::Availability;
 use crate::error::Result;
-use crate::gpu::Availability;
-use crate::{cpu, ensure, gpu, invalid};
+use crate::sys::variables::{self, choice};
+use crate::{ensure, invalid};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -61,7 +64,7 @@ pub fn init_with_mpi(request: Request, launch: Launch) -> Result<&'static Enviro
 
     let has_gpu = if request.gpu.unwrap_or(gpu_by_default) { find_gpu(request.gpu.is_some()) } else { Ok(false) };
     let deployment = Deployment {
-        threaded: request.threaded.unwrap_or(!cfg!(feature = "serial") && cpu::num_threads() > 1),
+        threaded: request.threaded.unwrap_or(!cfg!(feature = "serial") && crate::sys::pool::num_threads() > 1),
         gpu: world.all(world.agree(has_gpu)?),
         distributed,
     };
@@ -124,7 +127,8 @@ fn store_threads_per_block(count: i32, has_gpu: bool) -> Result<()> {
 
 fn default_threads_per_block() -> Result<i32> {
     const NAME: &str = "QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK";
-    let text = variable(NAME).unwrap_or_else(|| option_env!("BEQUEST_GPU_THREADS_PER_BLOCK").unwrap_or("128").into());
+    let text =
+        variables::text(NAME).unwrap_or_else(|| option_env!("BEQUEST_GPU_THREADS_PER_BLOCK").unwrap_or("128").into());
     text.parse().map_err(|_| invalid!("The environment variable {NAME} is {text:?}, but must be a whole number."))
 }
 
@@ -140,18 +144,4 @@ fn find_gpu(demanded: bool) -> Result<bool> {
         (Availability::Absent, false) => {}
     }
     Ok(false)
-}
-
-/// An empty variable counts as unset.
-fn variable(name: &str) -> Option<String> {
-    Some(std::env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-/// The option that the first of `names` to be set picks, in either case.
-fn choice<T: Copy>(names: &[&str], options: &[(&str, T)]) -> Result<Option<T>> {
-    let Some((name, value)) = names.iter().find_map(|name| Some((name, variable(name)?))) else { return Ok(None) };
-    let chosen = options.iter().find(|(word, _)| word.eq_ignore_ascii_case(&value));
-    let words = || options.iter().map(|&(word, _)| word).collect::<Vec<_>>().join(", ");
-    ensure!(chosen.is_some(), "The environment variable {name} is {value:?}, but must be one of: {}.", words());
-    Ok(chosen.map(|&(_, option)| option))
 }

@@ -3,7 +3,7 @@
 use super::check::{self, Controls, List, in_order};
 use super::operators::{self, Form};
 use super::{Register, pauli};
-use crate::backend::{Operand, WideForm, WideOp};
+use crate::device::{Operand, WideForm, WideOp};
 use crate::ensure;
 use crate::error::{Place, Result};
 use crate::op::{Action, Elements, MAX_DENSE_TARGETS, MAX_DIAGONAL_TARGETS, Op, PauliTerm};
@@ -353,7 +353,7 @@ impl Register {
         if matrix.elements().len() as u64 == matrix.size() || self.deployment().distributed {
             return Ok(matrix.operand(self.place()));
         }
-        crate::memory::require(u128::from(matrix.size()) * size_of::<Amp>() as u128)?;
+        crate::sys::memory::require(u128::from(matrix.size()) * size_of::<Amp>() as u128)?;
         Ok(Operand::host(super::ranks::concatenate(matrix.elements())?))
     }
 

@@ -2,7 +2,7 @@
 
 use super::gate::scaling;
 use super::{Deployment, Dimensions, Register, Side, check, environment, random};
-use crate::backend::{Backend, Fill, Operand};
+use crate::device::{Backend, Fill, Operand};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;

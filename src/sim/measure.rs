@@ -1,12 +1,13 @@
 //! Probabilities, projectors and measurement.
 
 use super::{Register, Side, check, random};
-use crate::backend::{Coset, Measure};
+use crate::device::{Coset, Measure};
+use crate::ensure;
 use crate::error::Result;
 use crate::op::{Action, Op};
 use crate::precision::ZERO;
 use crate::qubits::{Pattern, Qubits, bit, lowest, members};
-use crate::{ensure, memory};
+use crate::sys::memory;
 
 /// A measurement of more qubits than this settles them in groups, so that its memory stays small.
 const QUBITS_PER_ROUND: usize = 16;

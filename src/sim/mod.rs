@@ -6,6 +6,7 @@ pub mod gradient;
 pub mod operators;
 pub mod parse;
 pub mod pauli;
+pub mod program;
 pub mod random;
 pub mod ranks;
 pub mod report;

@@ -1,6 +1,6 @@
 //! The Ops that a register has yet to start.
 
-use crate::backend::{Backend, Deferred};
+use crate::device::{Backend, Deferred};
 use crate::error::Result;
 use crate::op::Op;
 use std::collections::VecDeque;

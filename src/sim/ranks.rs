@@ -1,9 +1,11 @@
 //! What the simulator asks of all ranks at once. With one rank, none of it costs anything.
 
-pub use crate::cluster::{Launch, world};
+pub use crate::device::cluster::{Launch, world};
 
+use crate::device::gpu;
+use crate::ensure;
 use crate::error::Result;
-use crate::{ensure, gpu, memory};
+use crate::sys::memory;
 use bytemuck::Pod;
 
 /// Fails on every rank if `result` is an error on any.

@@ -4,11 +4,13 @@ use super::environment::{self, Fusion};
 use super::gradient::Recording;
 use super::queue::Queue;
 use super::{Deployment, Request};
-use crate::backend::{Backend, Fill, Operand, Storage};
+use crate::device::gpu;
+use crate::device::{Backend, Fill, Operand, Storage};
+use crate::ensure;
 use crate::error::{Error, Place, Result};
 use crate::op::Op;
 use crate::precision::{Amp, ZERO};
-use crate::{ensure, gpu, memory};
+use crate::sys::memory;
 
 /// The size and kind of a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,11 +4,11 @@
 //! place within its block.
 
 use super::{Register, random};
-use crate::backend::{Coset, Measure, Shot};
-use crate::cpu::pool::Team;
+use crate::device::{Coset, Measure, Shot};
 use crate::ensure;
 use crate::error::Result;
 use crate::qubits::{Qubits, bit, lowest};
+use crate::sys::pool::Team;
 use rand_mt::Mt64;
 
 /// Shots are drawn this many at a time, which bounds the memory that they need.

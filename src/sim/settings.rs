@@ -45,10 +45,8 @@ pub fn restore_default_epsilon() {
 
 /// Takes the default epsilon from the environment, if it is set there.
 pub fn load_environment() -> Result<()> {
-    let given = |name| Some((name, std::env::var_os(name).filter(|value| !value.is_empty())?));
-    let Some((name, value)) = EPSILON_VARIABLES.into_iter().find_map(given) else { return Ok(()) };
-    let text = value.to_string_lossy();
-    if text.trim().parse().ok().is_none_or(|epsilon| set_epsilon(epsilon).is_err()) {
+    let Some((name, text)) = crate::sys::variables::first(&EPSILON_VARIABLES) else { return Ok(()) };
+    if text.parse().ok().is_none_or(|epsilon| set_epsilon(epsilon).is_err()) {
         return Err(invalid!("{name} is {text:?}: it must be 0 or a positive number, such as 1e-8."));
     }
     DEFAULT_EPSILON.store(EPSILON.load(Relaxed), Relaxed);

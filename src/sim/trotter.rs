@@ -2,11 +2,12 @@
 
 use super::gate::{Lowered, exponential};
 use super::{Controls, Register, Side, check, pauli, random};
+use crate::ensure;
 use crate::error::Result;
 use crate::op::{Op, PauliTerm};
 use crate::precision::{C64, ZERO};
 use crate::qubits::Pattern;
-use crate::{ensure, memory};
+use crate::sys::memory;
 
 /// Each two orders cost five times the gates: this one runs through the sum 3.9 million times a repetition.
 const MAX_ORDER: i32 = 20;

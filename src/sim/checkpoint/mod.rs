@@ -5,7 +5,7 @@ mod staging;
 
 use super::environment::{self, Environment};
 use super::{Register, Request, ranks};
-use crate::backend::Backend;
+use crate::device::Backend;
 use crate::error::{Error, Result};
 use crate::op::Action;
 use crate::precision::Amp;

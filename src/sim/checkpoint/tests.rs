@@ -1,5 +1,5 @@
 use super::*;
-use crate::backend::Fill;
+use crate::device::Fill;
 use crate::precision::{C64, Real};
 use crate::sim::Dimensions;
 use std::fs;

@@ -4,12 +4,13 @@ mod schedule;
 
 use super::sparse::{SparseMatrix, norm_squared};
 use super::{Deployment, Generator, Register, settings};
-use crate::backend::{Amps, Backend, Fill, Operand, WideForm, WideOp};
+use crate::device::{Amps, Backend, Fill, Operand, WideForm, WideOp};
 use crate::error::Result;
 use crate::op::{Action, Op, PauliTerm};
 use crate::precision::{C64, ONE, Real, ZERO, widen_real};
 use crate::qubits::{Pattern, Qubits, odd};
-use crate::{ensure, invalid, memory};
+use crate::sys::memory;
+use crate::{ensure, invalid};
 use schedule::{Step, schedule};
 
 /// A wide gate shares the copy of its elements with any of this many before it that has the same.

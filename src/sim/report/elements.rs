@@ -2,12 +2,12 @@
 
 use super::{Style, memory_size};
 use crate::error::Result;
-use crate::memory;
 use crate::precision::Amp;
 use crate::sim::operators::Form;
 use crate::sim::pauli::Paulis;
 use crate::sim::sparse::SparseMatrix;
 use crate::sim::{Deployment, Register, environment};
+use crate::sys::memory;
 use std::ops::Range;
 
 const INDENT: &str = "    ";

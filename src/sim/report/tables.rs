@@ -1,11 +1,13 @@
 //! Reports that are tables of names and values.
 
 use super::{Style, memory_size};
+use crate::device::cpu;
+use crate::device::gpu;
 use crate::error::Result;
 use crate::precision::{Amp, Real};
 use crate::sim::environment::{self, Environment};
 use crate::sim::{Deployment, Dimensions, Register, Request, settings};
-use crate::{cpu, gpu, memory};
+use crate::sys::memory;
 
 const MIN_DOTS: usize = 5;
 
@@ -38,7 +40,7 @@ pub fn summary(environment: &Environment) -> String {
     let Deployment { threaded, gpu, distributed } = environment.deployment;
     let [gpu, threaded, distributed, users_mpi, direct] =
         [gpu, threaded, distributed, environment.user_owns_mpi, gpu && environment.gpu_aware_mpi].map(u8::from);
-    let (threads, ranks) = (cpu::num_threads(), environment.num_ranks);
+    let (threads, ranks) = (crate::sys::pool::num_threads(), environment.num_ranks);
     format!(
         "CUDA={gpu} OpenMP={threaded} MPI={distributed} userOwnsMPI={users_mpi} threads={threads} ranks={ranks} \
          cuQuantum=0 gpuDirect={direct}"
@@ -135,7 +137,7 @@ impl Style {
                 &[
                     ("numCpuCores", shown(format!("{cores} per machine"))),
                     ("numOmpProcs", shown(format!("{cores} per machine"))),
-                    ("numOmpThrds", shown(format!("{} per node", cpu::num_threads()))),
+                    ("numOmpThrds", shown(format!("{} per node", crate::sys::pool::num_threads()))),
                     ("cpuMemory", shown(memory_size(memory::total()) + " per machine")),
                     ("cpuMemoryFree", shown(memory_size(free_memory) + " per machine")),
                     ("simdLevel", shown(cpu::simd_level())),

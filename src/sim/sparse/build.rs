@@ -1,11 +1,12 @@
 //! Turns rows of elements into blocks. One pass counts and another fills, so no more memory is used than is kept.
 
-use crate::cpu::pool::Team;
+use crate::device::sparse::{Arrays, Block, Csr};
+use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
 use crate::precision::{Amp, C64, ZERO, narrow, widen};
-use crate::sparse::{Arrays, Block, Csr};
-use crate::{ensure, memory};
+use crate::sys::memory;
+use crate::sys::pool::Team;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 

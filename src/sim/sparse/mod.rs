@@ -5,13 +5,14 @@ mod build;
 pub use build::{GivenRows, count_elements};
 
 use super::{Register, environment, pauli, ranks, settings};
-use crate::backend::{Backend, Fill, Operand};
-use crate::cpu::pool::Team;
+use crate::device::sparse::{Block, Csr, Sparse};
+use crate::device::{Backend, Fill, Operand};
+use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
 use crate::precision::{Amp, ONE, ZERO};
-use crate::sparse::{Block, Csr, Sparse};
-use crate::{ensure, memory};
+use crate::sys::memory;
+use crate::sys::pool::Team;
 use build::Built;
 use std::ops::Range;
 

@@ -1,0 +1,280 @@
+//! The ranks that run the program, and what they do together.
+//!
+//! Every collective opens with the same roll call. It spreads the news of a failure, and it catches ranks that have
+//! made different calls, so that neither can hang the job.
+
+use crate::device::Backend;
+use crate::device::gpu;
+use crate::error::{Error, Place, Result};
+use crate::sys::memory;
+use crate::{ensure, invalid};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, RwLock};
+
+static ALONE: LazyLock<World> = LazyLock::new(World::default);
+static JOINED: RwLock<Option<&World>> = RwLock::new(None);
+
+/// MPI counts in 32 bits.
+const MAX_MESSAGE_BYTES: usize = 1 << 30;
+
+/// What [`World`] needs of MPI. A failure in here ends the job.
+pub(super) trait Link: Send + Sync {
+    fn minimum(&self, values: &mut [i64]);
+
+    /// Every rank gets the same bits.
+    fn sum(&self, values: &mut [f64]);
+
+    fn broadcast(&self, root: u32, bytes: &mut [u8]);
+
+    /// Starts messages, which arrive in order. The result waits for them, and gives the length of each that came.
+    ///
+    /// # Safety
+    /// The memory must be left alone until then.
+    unsafe fn post(&self, sends: &[Message], receives: &[Message]) -> Wait<'_>;
+
+    /// Ends the whole job with `message`, unless every rank calls this within a few seconds.
+    fn leave_together(&self, message: &str);
+
+    fn close(&self);
+
+    fn is_open(&self) -> bool;
+}
+
+pub(super) type Wait<'a> = Box<dyn FnOnce() -> Vec<usize> + 'a>;
+
+/// Memory for one message, of at most [`MAX_MESSAGE_BYTES`]. It may be on the GPU if the world is GPU-aware.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "mpi"), allow(dead_code))]
+pub(super) struct Message {
+    pub peer: u32,
+    pub address: *mut u8,
+    pub len: usize,
+}
+
+/// One rank's view of the job. The default is a job of one rank, without MPI.
+pub struct World {
+    pub rank: u32,
+    /// A power of two, once the start has succeeded.
+    pub size: u32,
+    /// This rank's number among those on its machine.
+    pub rank_on_node: u32,
+    pub ranks_on_node: u32,
+    /// Whether MPI reads and writes GPU memory on every rank.
+    pub gpu_aware: bool,
+    pub(super) link: Option<Box<dyn Link>>,
+    /// Amplitudes travel at most 2^this at a time: few enough to stay in the host's cache, and enough to be worth
+    /// waiting for a GPU.
+    pub(super) chunk_qubits: [u32; 2],
+    /// All states in one place exchange through one buffer.
+    pub(super) buffers: [Mutex<Option<Box<dyn Backend>>>; 2],
+    pub(super) states_made: AtomicU64,
+}
+
+/// How a program comes by MPI.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Launch {
+    /// The library initialises and finalises it.
+    Owned,
+    /// The program does, and lends all of its ranks.
+    Borrowed,
+    /// The program does, and lends this communicator's ranks.
+    #[cfg(feature = "mpi")]
+    Within(mpi::ffi::MPI_Comm),
+}
+
+/// The process's world: one rank, unless `World::start` has joined others.
+pub fn world() -> &'static World {
+    JOINED.read().unwrap_or_else(PoisonError::into_inner).unwrap_or(&ALONE)
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self {
+            rank: 0,
+            size: 1,
+            rank_on_node: 0,
+            ranks_on_node: 1,
+            gpu_aware: false,
+            link: None,
+            chunk_qubits: [15, 19],
+            buffers: Default::default(),
+            states_made: AtomicU64::new(0),
+        }
+    }
+}
+
+impl World {
+    /// Joins the other ranks, or with no `launch` stays alone. It may be called again if the start-up fails.
+    pub fn start(launch: Option<Launch>) -> Result<&'static Self> {
+        let joined = launch.map(Self::join).transpose()?.map(|joined| &*Box::leak(Box::new(joined)));
+        *JOINED.write().unwrap_or_else(PoisonError::into_inner) = joined;
+        let size = world().size;
+        ensure!(
+            size.is_power_of_two(),
+            "Cannot distribute between {size} nodes: it takes a power-of-2 number of nodes, such as {} or {}.",
+            size.next_power_of_two() / 2,
+            size.next_power_of_two()
+        );
+        Ok(world())
+    }
+
+    #[cfg(not(feature = "mpi"))]
+    fn join(_: Launch) -> Result<Self> {
+        Err(invalid!(
+            "Cannot create a distributed environment: this library was not compiled with MPI. \
+             Configure it with -DQUEST_ENABLE_MPI=ON."
+        ))
+    }
+
+    /// Waits for every rank, then lets go of MPI, finalising it if the library initialised it.
+    pub fn finish(&self) {
+        self.meet("finish");
+        for place in [Place::Host, Place::Gpu] {
+            self.buffer(place).take();
+        }
+        self.close();
+    }
+
+    /// Ends the job after an error. If every rank has met one, only the first prints it.
+    pub fn exit(&self, message: &str) -> ! {
+        self.peers().inspect(|link| link.leave_together(&format!("\nOn rank {}: {message}", self.rank)));
+        if self.rank == 0 || self.peers().is_none() {
+            eprintln!("\n{message}");
+        }
+        self.close();
+        std::process::exit(libc::EXIT_FAILURE)
+    }
+
+    fn close(&self) {
+        // MPI now unmaps the other ranks' GPU memory, and can do so only in the context that mapped it.
+        let _context = self.gpu_aware.then(gpu::Current::enter_if_used);
+        self.link.iter().for_each(|link| link.close());
+    }
+
+    /// The number of qubits that a distributed state spreads over the ranks.
+    pub fn rank_qubits(&self) -> u32 {
+        self.size.ilog2()
+    }
+
+    /// Every rank makes its own 2^num_qubits amplitudes at `place`, or none does.
+    pub fn allocate<T>(&self, num_qubits: u32, place: Place, make: impl FnOnce() -> Result<T>) -> Result<T> {
+        if place == Place::Host && self.size > 1 {
+            // Each rank's own check would pass while its machine has room for just one of them.
+            self.agree(memory::require(memory::bytes_of(num_qubits).saturating_mul(self.ranks_on_node.into())))?;
+        }
+        let made = make();
+        self.roll_call(("allocate", num_qubits, place == Place::Gpu), made.as_ref().err(), [0; 2]).and(made)
+    }
+
+    /// Fails on every rank, with the first rank's error, if `result` is an error on any.
+    pub fn agree<T>(&self, result: Result<T>) -> Result<T> {
+        self.roll_call("agree", result.as_ref().err(), [0; 2]).and(result)
+    }
+
+    /// The root's values, whatever their number.
+    pub fn broadcast<T: Pod>(&self, values: &[T]) -> Vec<T> {
+        self.meet("broadcast");
+        self.values_of(0, values)
+    }
+
+    /// Every rank's values, in the order of the ranks. Each gives the same number.
+    pub fn gather<T: Pod>(&self, values: &[T]) -> Vec<T> {
+        self.meet(("gather", size_of_val(values)));
+        let mut all = values.repeat(self.size as usize);
+        (0..).zip(all.chunks_mut(values.len().max(1))).for_each(|(rank, share)| self.spread(rank, share));
+        all
+    }
+
+    /// Whether `holds` on every rank.
+    pub fn all(&self, holds: bool) -> bool {
+        self.roll_call("all", None, [holds.into(), 0]).is_ok_and(|[least, _]| least == 1)
+    }
+
+    /// Sends `outgoing` to `peer` and fills `incoming` from it. Only the two take part, and their lengths must match.
+    pub fn trade<T: Pod>(&self, peer: u32, outgoing: &[T], incoming: &mut [T]) {
+        let link = self.peers().expect("MPI is still running");
+        let message = |address: *mut u8, len| Message { peer, address, len };
+        let sends = cast_slice::<T, u8>(outgoing).chunks(MAX_MESSAGE_BYTES);
+        let sends: Vec<_> = sends.map(|bytes| message(bytes.as_ptr().cast_mut(), bytes.len())).collect();
+        let receives = cast_slice_mut::<T, u8>(incoming).chunks_mut(MAX_MESSAGE_BYTES);
+        let receives: Vec<_> = receives.map(|bytes| message(bytes.as_mut_ptr(), bytes.len())).collect();
+        // SAFETY: both slices stay borrowed until the wait has ended.
+        unsafe { link.post(&sends, &receives)() };
+    }
+
+    /// The way to the other ranks, if there are any and the environment has not been finalised.
+    pub(super) fn peers(&self) -> Option<&dyn Link> {
+        self.link.as_deref().filter(|link| self.size > 1 && link.is_open())
+    }
+
+    pub(super) fn chunk_qubits(&self, place: Place) -> u32 {
+        self.chunk_qubits[usize::from(place == Place::Gpu)]
+    }
+
+    pub(super) fn buffer(&self, place: Place) -> MutexGuard<'_, Option<Box<dyn Backend>>> {
+        self.buffers[usize::from(place == Place::Gpu)].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn next_serial(&self) -> u64 {
+        self.states_made.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// Opens a collective, whose `topic` must be the same on all ranks. Gives the least of each count over the ranks,
+    /// or the first rank's failure.
+    pub(super) fn roll_call(
+        &self,
+        topic: impl Hash,
+        failure: Option<&Error>,
+        counts: [usize; 2],
+    ) -> Result<[usize; 2]> {
+        let Some(link) = self.peers() else { return failure.cloned().map_or(Ok(counts), Err) };
+        let code = BuildHasherDefault::<DefaultHasher>::new().hash_one(topic) as i64;
+        let failed = failure.map_or(self.size, |_| self.rank);
+        let mut least = [code, !code, failed.into(), counts[0] as i64, counts[1] as i64];
+        link.minimum(&mut least);
+        if least[0] != !least[1] {
+            self.exit(
+                "QuEST error: the ranks have made different calls. Every rank must make the same calls in the same \
+                 order. Before one rank alone reads a Qureg's memory, all should call syncQuESTEnv.",
+            );
+        }
+        let first = least[2] as u32;
+        if first == self.size {
+            return Ok([least[3] as usize, least[4] as usize]);
+        }
+        let text = failure.map(Error::to_string).unwrap_or_default();
+        let text = String::from_utf8_lossy(&self.values_of(first, text.as_bytes())).into_owned();
+        let damages = self.values_of(first, &[u8::from(matches!(failure, Some(Error::Device(_))))]) == [1];
+        Err(if damages { Error::Device(format!("On rank {first}: {text}")) } else { invalid!("{text}") })
+    }
+
+    /// Opens a collective that cannot fail.
+    fn meet(&self, topic: impl Hash) {
+        let _ = self.roll_call(topic, None, [0; 2]);
+    }
+
+    fn values_of<T: Pod>(&self, root: u32, values: &[T]) -> Vec<T> {
+        let mut len = [values.len()];
+        self.spread(root, &mut len);
+        let mut values = values.to_vec();
+        values.resize(len[0], T::zeroed());
+        self.spread(root, &mut values);
+        values
+    }
+
+    /// Overwrites `values` with those of `root`, within a collective that is already open.
+    pub(super) fn spread<T: Pod>(&self, root: u32, values: &mut [T]) {
+        if let Some(link) = self.peers() {
+            cast_slice_mut(values).chunks_mut(MAX_MESSAGE_BYTES).for_each(|bytes| link.broadcast(root, bytes));
+        }
+    }
+
+    /// Adds up each entry over the ranks, within a collective that is already open.
+    pub(super) fn add_up(&self, values: &mut [f64]) {
+        if let Some(link) = self.peers() {
+            values.chunks_mut(1 << 20).for_each(|values| link.sum(values));
+        }
+    }
+}

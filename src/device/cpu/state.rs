@@ -1,0 +1,113 @@
+//! What every kernel is given: amplitudes that threads share, and ways to walk their indices.
+
+use super::simd::Level;
+use crate::device::span_member;
+use crate::precision::Amp;
+use crate::qubits::{MAX_QUBITS, lowest};
+use crate::sys::pool::Team;
+use std::ops::Range;
+
+/// This many qubits' amplitudes are near enough that prefetching them costs more than it saves.
+pub const CACHED_QUBITS: u32 = ((4 << 20) / size_of::<Amp>()).ilog2();
+
+/// 2^num_qubits amplitudes that stay valid while this exists, and the means to work on them.
+#[derive(Clone, Copy, Debug)]
+pub struct State {
+    pub amps: Shared<Amp>,
+    pub num_qubits: u32,
+    pub team: Team,
+    /// The amplitudes fill at least one of its vectors.
+    pub level: Level,
+}
+
+#[allow(clippy::len_without_is_empty, reason = "never empty")]
+impl State {
+    pub fn len(&self) -> u64 {
+        1 << self.num_qubits
+    }
+
+    /// Every qubit, as a set.
+    pub fn qubits(&self) -> u64 {
+        lowest(self.num_qubits)
+    }
+
+    /// For kernels that only read.
+    pub fn as_slice(&self) -> &[Amp] {
+        // SAFETY: the amplitudes are valid, and a back end runs one kernel at a time.
+        unsafe { std::slice::from_raw_parts(self.amps.at(0), self.len() as usize) }
+    }
+
+    /// Replaces each amplitude by a function of its index and value.
+    pub fn update(&self, new: impl Fn(u64, Amp) -> Amp + Sync) {
+        let amps = self.amps;
+        self.team.for_each_range(self.len(), 1, |range| {
+            // SAFETY: the ranges are disjoint parts of the state.
+            range.for_each(|index| unsafe { *amps.at(index) = new(index, *amps.at(index)) });
+        });
+    }
+}
+
+/// An array whose elements the tasks of one loop divide among themselves.
+#[derive(Clone, Copy, Debug)]
+pub struct Shared<T>(pub *mut T);
+
+// SAFETY: using the pointer is unsafe, and each use says why no other task has the same element.
+unsafe impl<T: Send> Send for Shared<T> {}
+// SAFETY: as above.
+unsafe impl<T: Send> Sync for Shared<T> {}
+
+impl<T> Shared<T> {
+    #[inline(always)]
+    pub fn at(self, index: u64) -> *mut T {
+        self.0.wrapping_add(index as usize)
+    }
+}
+
+/// The subset of `set` that follows `subset` in numerical order. After the last comes the first, zero.
+#[inline(always)]
+pub fn next_subset(subset: u64, set: u64) -> u64 {
+    subset.wrapping_sub(set) & set
+}
+
+/// Lists the XORs of some generators, as [`span_member`] numbers them, at one step each.
+pub struct Span {
+    dimension: usize,
+    /// Entry i is the XOR of generators 0 to i: what changes when a carry reaches bit i.
+    carries: [u64; MAX_QUBITS + 1],
+}
+
+#[allow(clippy::len_without_is_empty, reason = "never empty")]
+impl Span {
+    pub fn new(generators: &[u64]) -> Self {
+        let (mut carries, mut all) = ([0; MAX_QUBITS + 1], 0);
+        for (carry, generator) in carries.iter_mut().zip(generators) {
+            all ^= generator;
+            *carry = all;
+        }
+        Self { dimension: generators.len(), carries }
+    }
+
+    pub fn len(&self) -> u64 {
+        1 << self.dimension
+    }
+
+    /// The XOR of members `number` and `number + 1`.
+    #[inline(always)]
+    pub fn step(&self, number: u64) -> u64 {
+        self.carries[number.trailing_ones() as usize]
+    }
+
+    /// Each number in `numbers`, with its member XOR `base`.
+    #[inline(always)]
+    pub fn members(&self, base: u64, numbers: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
+        let mut next = base ^ span_member(&self.carries, numbers.start ^ numbers.start >> 1);
+        numbers.map(
+            #[inline(always)]
+            move |number| {
+                let member = next;
+                next ^= self.step(number);
+                (number, member)
+            },
+        )
+    }
+}

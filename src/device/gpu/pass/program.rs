@@ -1,0 +1,158 @@
+//! The program of one tile pass, as `kernels/tile_program.cuh` reads it. It travels by value.
+
+use crate::device::gpu::kernel::GpuAmp;
+use crate::precision::Amp;
+use bytemuck::Zeroable;
+
+/// Declares constants, and lists them as macros for the kernel.
+macro_rules! shared_with_kernel {
+    ($($(#[$doc:meta])* $name:ident: $type:ty = $value:expr;)+) => {
+        $($(#[$doc])* pub const $name: $type = $value;)+
+
+        pub const fn defines(tile: usize) -> [(&'static str, u32); [$(stringify!($name)),+].len() + 1] {
+            [("TILE", tile as u32), $((stringify!($name), $name as u32)),+]
+        }
+    };
+}
+
+shared_with_kernel! {
+    /// Each thread holds 2^HELD amplitudes, which take 128 registers.
+    HELD: usize = if cfg!(feature = "f32") { 6 } else { 5 };
+    /// Signs that differ between lanes keep a rotation's coefficients out of uniform registers. That slows fp64 FMAs,
+    /// but in fp32 negating the amplitudes instead costs more.
+    LANE_SIGNS: bool = cfg!(feature = "f32");
+    /// Where fp64 tensor cores are faster than FMAs.
+    TENSOR_ARCHITECTURE: u32 = 90;
+
+    MAX_THREAD_BITS: usize = 7;
+    MAX_TENSOR_CHAIN: usize = HELD;
+    MAX_PLAIN_CHAIN: usize = 3;
+    MAX_STAGES: usize = 40;
+    MAX_GROUPS: usize = 64;
+    MAX_INSTRUCTIONS: usize = 256;
+    MAX_COEFFICIENTS: usize = 1024;
+    /// A tile is loaded 16 bytes at a time, which is 2^this amplitudes. Smaller copies would queue for room in the cache.
+    COPY_BITS: usize = (16 / size_of::<Amp>()).ilog2() as usize;
+    /// The coefficients that a row of a gate takes in a plain chain.
+    ROW_WEIGHTS: usize = 6;
+    /// The phases that depend on the thread are read this many at a time.
+    TERM_BATCH: usize = 4;
+    /// Phases cost about half as much when they ignore this many of the lowest register bits.
+    SKIPPED_RATIOS: usize = 2;
+
+    /// The kinds of stage. One in registers is 0. A matrix adds its targets, and a chain its gates.
+    PAULI_STAGE: u32 = 1;
+    DIAGONAL_STAGE: u32 = 2;
+    MATRIX_STAGE: u32 = 2;
+    CHAIN_STAGE: u32 = MATRIX_STAGE + HELD as u32;
+
+    /// An instruction's code is 0 to end a stage. That of a rotation, or of a weight on y, has its register bit set.
+    /// Any other code is one of these kinds, plus the target's bit, shifted left by HELD.
+    SCALE: u32 = 1;
+    FLIP: u32 = SCALE + 1;
+    DENSE: u32 = FLIP + HELD as u32;
+    PHASES: u32 = DENSE + HELD as u32;
+
+    /// A rotation's code also holds whether the next and the previous register bit are among its signs (for phases,
+    /// whether they skip ratios),
+    NEIGHBOUR_SHIFT: u32 = 14;
+    /// and a weight's which other register bits are (for phases, their group).
+    OPERAND_SHIFT: u32 = 16;
+    /// Marks a weight, and one whose size is not 1.
+    WEIGHS: u32 = 1 << 23;
+    STRETCHES: u32 = 1 << 22;
+    /// The bits from here on are zero.
+    UNUSED_SHIFT: u32 = 24;
+}
+
+/// Memory moves in runs of 2^PINNED amplitudes, which is a cache line, or half of one in single precision.
+pub const PINNED: usize = 3;
+/// The tile's lowest bits that span shared memory's 128 bytes of banks.
+pub const BANK_BITS: usize = 3 + COPY_BITS;
+pub const LANE_BITS: usize = 5;
+
+/// A set of a thread's amplitudes.
+#[cfg(not(feature = "f32"))]
+pub type AmpSet = u32;
+#[cfg(feature = "f32")]
+pub type AmpSet = u64;
+
+#[derive(Clone, Copy, Default, Zeroable)]
+#[repr(C, align(16))]
+pub struct Instruction {
+    pub code: u32,
+    pub signs: u32,
+    /// A rotation or a weight keeps its three reals here instead.
+    pub operands: Operands,
+}
+
+#[derive(Clone, Copy, Default, bytemuck::Pod, Zeroable)]
+#[repr(C)]
+pub struct Operands {
+    pub controls: u32,
+    pub states: u32,
+    pub selected: AmpSet,
+    pub negated: AmpSet,
+    pub first: u32,
+    pub count: u32,
+}
+
+#[derive(Clone, Copy, Default, Zeroable)]
+#[repr(C)]
+pub struct Stage {
+    pub thread_slots: [u32; MAX_THREAD_BITS],
+    pub register_slots: [u32; HELD],
+    pub kind: u32,
+    pub first: u32,
+    pub same_warps: u32,
+    pub zero: u32,
+}
+
+#[derive(Zeroable)]
+#[repr(C)]
+pub struct Program {
+    pub state: u64,
+    pub num_tiles: u64,
+    pub outside: u64,
+    pub load: [u64; MAX_THREAD_BITS + HELD],
+    pub store: [u64; MAX_THREAD_BITS + HELD],
+    pub num_stages: u32,
+    pub num_groups: u32,
+    pub loading: Stage,
+    pub stages: [Stage; MAX_STAGES],
+    pub groups: [u32; MAX_GROUPS],
+    pub masks: [u32; MAX_COEFFICIENTS],
+    pub instructions: [Instruction; MAX_INSTRUCTIONS],
+    pub coefficients: [GpuAmp; MAX_COEFFICIENTS],
+}
+
+/// The parts of a [`Program`] that are in use, which are usually a small share of it.
+#[derive(Default)]
+pub struct Draft {
+    pub outside: u64,
+    pub load: [u64; MAX_THREAD_BITS + HELD],
+    pub store: [u64; MAX_THREAD_BITS + HELD],
+    pub loading: Stage,
+    pub stages: Vec<Stage>,
+    pub groups: Vec<u32>,
+    /// One for each coefficient.
+    pub masks: Vec<u32>,
+    pub instructions: Vec<Instruction>,
+    pub coefficients: Vec<GpuAmp>,
+}
+
+impl Program {
+    pub fn fill(&mut self, state: u64, draft: &Draft) {
+        fn copy<T: Copy>(to: &mut [T], from: &[T]) -> u32 {
+            to[..from.len()].copy_from_slice(from);
+            from.len() as u32
+        }
+        (self.state, self.num_tiles, self.outside) = (state, 1 << draft.outside.count_ones(), draft.outside);
+        (self.load, self.store, self.loading) = (draft.load, draft.store, draft.loading);
+        self.num_stages = copy(&mut self.stages, &draft.stages);
+        self.num_groups = copy(&mut self.groups, &draft.groups);
+        copy(&mut self.masks, &draft.masks);
+        copy(&mut self.instructions, &draft.instructions);
+        copy(&mut self.coefficients, &draft.coefficients);
+    }
+}

@@ -1,0 +1,37 @@
+//! Finds where shots land within their blocks.
+
+use super::GpuBackend;
+use super::kernel::{Kernel, sources};
+use crate::device::Shot;
+use crate::error::Result;
+
+const WARPS: u32 = 4;
+
+static LOCATE: Kernel = Kernel::new::<Locate>(sources!["sampling.cu"], "locate", 32 * WARPS);
+
+/// Every kernel of this file, for the test that compiles them.
+#[cfg(test)]
+pub(super) static KERNELS: &[&Kernel] = &[&LOCATE];
+
+#[repr(C)]
+struct Locate {
+    amps: u64,
+    shots: u64,
+    indices: u64,
+    num_shots: u64,
+    block_len: u64,
+}
+
+pub(super) fn locate(state: &GpuBackend, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
+    let (stream, num_shots, block_len) = (&state.stream, shots.len() as u64, 1 << block_qubits);
+    assert!(shots.iter().all(|shot| shot.first + block_len <= state.len()));
+    let mut indices = vec![0; shots.len()];
+    if num_shots > 0 {
+        let (given, found) = (stream.scratch_from(shots)?, stream.scratch(size_of_val(&indices[..]) as u64)?);
+        let job = Locate { amps: state.address, shots: given.address, indices: found.address, num_shots, block_len };
+        // SAFETY: each block lies in the state, and there is room for each result.
+        unsafe { stream.launch(&LOCATE, num_shots.div_ceil(WARPS.into()), &job)? };
+        stream.read(found.address, &mut indices)?;
+    }
+    Ok(indices)
+}

@@ -1,0 +1,1 @@
+//! Puts gates that were written in pieces together again.

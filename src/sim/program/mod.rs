@@ -1,0 +1,1 @@
+//! Whole programs: gates, measurements, channels and control flow, run for one shot or many.

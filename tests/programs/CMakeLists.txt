@@ -1,0 +1,1 @@
+# OpenQASM programs, shots and noise trajectories.
