@@ -12,6 +12,7 @@
 #include "quest/include/overloads.h"
 #include "quest/include/operator_overloads.h"
 #include "quest/include/variational_overloads.h"
+#include "quest/include/program_overloads.h"
 #else
 #include "quest/include/generics.h"
 #endif

@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs/api.md"
 MARKER = "<!-- scripts/headers writes the rest of this page from the comments in src/capi. -->\n"
 
-# The page's sections in order, by their files in src/capi.
+# The page's sections in order, by their files in src/capi/exports.
 SECTIONS = {
     "environment": "The environment",
     "mpi": "Programs that use MPI themselves",
@@ -30,10 +30,11 @@ SECTIONS = {
     "channels": "Kraus maps and superoperators",
     "paulis": "Pauli strings and sums",
     "variational": "Gradients, sparse matrices and sampling",
+    "programs": "Programs",
     "checkpoint": "Checkpoints",
     "reports": "Reports",
     "debug": "Seeds and validation",
-    "boundary": "Errors",
+    "errors": "Errors",
 }
 
 COMMENT = r"(?:/\*\*((?:(?!\*/).)*)\*/\s*)?"
@@ -87,7 +88,7 @@ def functions() -> list[str]:
 
     lines = []
     for module, title in SECTIONS.items():
-        source = (ROOT / f"src/capi/{module}.rs").read_text()
+        source = (ROOT / f"src/capi/exports/{module}.rs").read_text()
         lines += [f"## {title}\n", prose(re.split(r"(?m)^(?!//! )", source, maxsplit=1)[0]) + "\n"]
         for name in re.findall(r'extern "C[\w-]*" fn (?:_wrap_)?(\w+)', source):
             if name in entries:

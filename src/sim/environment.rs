@@ -15,6 +15,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 static ENVIRONMENT: OnceLock<Environment> = OnceLock::new();
 static FINALISED: AtomicBool = AtomicBool::new(false);
 static FUSION: AtomicU8 = AtomicU8::new(Fusion::Auto as u8);
+static SERVES_C: AtomicBool = AtomicBool::new(false);
 static GPU_THREADS_PER_BLOCK: AtomicI32 = AtomicI32::new(0);
 
 #[derive(Debug)]
@@ -35,7 +36,7 @@ pub struct Environment {
 /// Whether gates may stay queued between calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fusion {
-    /// On a GPU, but not on the CPU.
+    /// Everywhere but on the CPU registers of a C program.
     Auto,
     Off,
     On,
@@ -95,6 +96,21 @@ pub fn current() -> Result<&'static Environment> {
 #[inline]
 pub fn fusion() -> Fusion {
     [Fusion::Auto, Fusion::Off, Fusion::On][usize::from(FUSION.load(Relaxed))]
+}
+
+/// Whether a register on a GPU, or else on the CPU, may leave gates queued unless it has a mode of its own.
+#[inline]
+pub fn queues(gpu: bool) -> bool {
+    match fusion() {
+        Fusion::Auto => gpu || !SERVES_C.load(Relaxed),
+        Fusion::On => true,
+        Fusion::Off => false,
+    }
+}
+
+/// C programs read the clock straight after a gate on the CPU, so there [`Fusion::Auto`] does not queue.
+pub(crate) fn serve_c() {
+    SERVES_C.store(true, Relaxed);
 }
 
 /// Gates that are already queued stay so until their register is next used.

@@ -213,22 +213,6 @@ extern "C" {
 #endif // __cplusplus
 
 /**
- * Sets the function that is told of every error, with the name of the failing call and a message. It may exit, throw,
- * `longjmp` or return. The default prints both and exits.
- */
-void setQuESTInputErrorHandler(void (*callback)(const char *func, const char *msg));
-
-/**
- * Returns this thread's latest error message, valid until its next error, or NULL if there has been none.
- */
-const char *getQuESTLastError(void);
-
-/**
- * Lets the headers report an error of their own.
- */
-void _raiseQuESTInputError(const char *function, const char *message);
-
-/**
  * Returns ⟨ψ|str|ψ⟩ or Tr(str·ρ).
  */
 qreal calcExpecPauliStr(Qureg qureg, PauliStr str);
@@ -582,6 +566,22 @@ int getQuESTNumGpuThreadsPerBlock(void);
  * Keeps a positive multiple of 32, for programs that tune QuEST. It has no effect: each kernel has its own block size.
  */
 void setQuESTNumGpuThreadsPerBlock(int numThreadsPerBlock);
+
+/**
+ * Sets the function that is told of every error, with the name of the failing call and a message. It may exit, throw,
+ * `longjmp` or return. The default prints both and exits.
+ */
+void setQuESTInputErrorHandler(void (*callback)(const char *func, const char *msg));
+
+/**
+ * Returns this thread's latest error message, valid until its next error, or NULL if there has been none.
+ */
+const char *getQuESTLastError(void);
+
+/**
+ * Lets the headers report an error of their own.
+ */
+void _raiseQuESTInputError(const char *function, const char *message);
 
 /**
  * Applies the Hadamard gate, [[1, 1], [1, -1]] / √2.

@@ -1,9 +1,9 @@
 //! Multiplication by an operator M from one side. `leftapply*` gives M|ψ⟩ or Mρ. `rightapply*` gives ρM, and takes only
 //! a density matrix. M need not be unitary, nor an exponent real, and the state is not renormalised.
 
-use super::arguments::{list, outcome_list, with_full_state};
-use super::boundary::boundary;
-use super::types::*;
+use crate::capi::ffi::arguments::{list, outcome_list, with_full_state};
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::types::*;
 use crate::error::Result;
 use crate::invalid;
 use crate::precision::{C64, ONE, widen, widen_real};

@@ -1,8 +1,8 @@
 //! Saving and loading registers as NumPy files. Under MPI every rank calls these with the same shared file.
 
-use super::boundary::boundary;
-use super::pointers;
-use super::types::Qureg;
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::pointers;
+use crate::capi::ffi::types::Qureg;
 use crate::sim::checkpoint;
 use std::ffi::c_char;
 

@@ -1,11 +1,8 @@
-//! Errors go to a handler, which by default prints them and exits.
-//!
-//! This is the one place where a failure, or a panic, becomes a call to the user's handler.
+//! The one place where a failure, or a panic, becomes a call to the user's handler.
 
-use super::pointers::{output, text};
+use super::pointers::output;
 use super::types::*;
 use crate::error::{Error, Result};
-use crate::invalid;
 use crate::precision::Real;
 use crate::sim::{environment, ranks};
 use std::any::Any;
@@ -84,31 +81,13 @@ unsafe extern "C-unwind" fn print_and_exit(function: *const c_char, message: *co
     ranks::world().exit(&format!("QuEST error in {function}: {message}"))
 }
 
-/// Sets the function that is told of every error, with the name of the failing call and a message. It may exit, throw,
-/// `longjmp` or return. The default prints both and exits.
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn setQuESTInputErrorHandler(
-    callback: Option<unsafe extern "C-unwind" fn(func: *const c_char, msg: *const c_char)>,
-) {
-    boundary_at_any_time("setQuESTInputErrorHandler", || {
-        let callback = callback.ok_or_else(|| invalid!("A null pointer was given for the error handler."))?;
-        *HANDLER.lock().unwrap_or_else(PoisonError::into_inner) = callback;
-        Ok(())
-    })
+pub fn set_handler(handler: Handler) {
+    *HANDLER.lock().unwrap_or_else(PoisonError::into_inner) = handler;
 }
 
-/// Returns this thread's latest error message, valid until its next error, or NULL if there has been none.
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn getQuESTLastError() -> *const c_char {
+pub fn last_error() -> *const c_char {
     let last = LAST_ERROR.try_with(|last| last.borrow().as_deref().map(CStr::as_ptr));
     last.ok().flatten().unwrap_or(std::ptr::null())
-}
-
-/// Lets the headers report an error of their own.
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn _raiseQuESTInputError(function: *const c_char, message: *const c_char) {
-    let function = text(function, "function").ok().and_then(|name| name.to_str().ok()).unwrap_or("an unnamed function");
-    boundary_at_any_time(function, || Err(Error::Invalid(text(message, "message")?.to_string_lossy().into())))
 }
 
 /// What a failed call returns when the handler lets it.

@@ -1,10 +1,10 @@
 //! Setting the state. A call that sets all of it discards any queued gates, and makes a register that was lost to a
 //! device failure usable again. Nothing is normalised unless it says so.
 
-use super::arguments::list;
-use super::boundary::boundary;
-use super::pointers::slice;
-use super::types::*;
+use crate::capi::ffi::arguments::list;
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::pointers::slice;
+use crate::capi::ffi::types::*;
 use crate::error::Result;
 use crate::precision::{C64, narrow_real, widen, widen_real};
 use crate::sim::{Register, settings};

@@ -1,10 +1,9 @@
 //! Seeds, validation and the GPU cache.
 
-use super::boundary::boundary;
-use super::operator::OPERATORS;
-use super::paulis::SUMS;
-use super::pointers;
-use super::types::*;
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::handles::forget_properties;
+use crate::capi::ffi::pointers;
+use crate::capi::ffi::types::*;
 use crate::ensure;
 use crate::precision::narrow_real;
 use crate::sim::{environment, random, ranks, settings};
@@ -97,9 +96,4 @@ fn set(function: &str, change: impl FnOnce()) {
         change();
         Ok(())
     })
-}
-
-fn forget_properties() {
-    OPERATORS.forget_properties();
-    SUMS.forget_properties();
 }

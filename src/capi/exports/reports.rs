@@ -1,9 +1,9 @@
 //! Printing, in QuEST's layout. Under MPI every rank calls these, and rank 0 prints.
 
-use super::boundary::{boundary, boundary_at_any_time};
-use super::operator::Operator;
-use super::pointers;
-use super::types::*;
+use crate::capi::ffi::boundary::{boundary, boundary_at_any_time};
+use crate::capi::ffi::operator::Operator;
+use crate::capi::ffi::pointers;
+use crate::capi::ffi::types::*;
 use crate::error::Result;
 use crate::precision::widen_real;
 use crate::sim::operators::Form;

@@ -1,8 +1,8 @@
 //! Pauli gates, alone and in strings.
 
-use crate::capi::arguments::{all_ones, in_states, list};
-use crate::capi::boundary::boundary;
-use crate::capi::types::*;
+use crate::capi::ffi::arguments::{all_ones, in_states, list};
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::types::*;
 use crate::sim::Gate;
 use std::ffi::c_int;
 

@@ -3,7 +3,7 @@
 //! The user owns the host elements as much as we do, and may write them between calls. Writing or setting an
 //! operator while another thread applies it is the user's data race, as it is in QuEST.
 
-use super::handles::{Flag, Flagged, Flags, Handles};
+use super::handles::{self, Flag, Flags};
 use super::pointers;
 use crate::device::{Amps, Backend, DeviceSlice, Fill, Operand, Storage};
 use crate::error::{Place, Result};
@@ -17,8 +17,6 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub(super) static OPERATORS: Handles<Operator> = Handles::new();
-
 /// Each is named after its struct, and messages rely on that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -31,7 +29,7 @@ pub enum Kind {
 
 impl Kind {
     /// The logarithm of the number of stored elements.
-    pub(super) fn index_bits(self, num_qubits: c_int) -> Result<u32> {
+    pub(crate) fn index_bits(self, num_qubits: c_int) -> Result<u32> {
         let (per_qubit, verb) = match self {
             Self::DiagMatr | Self::FullStateDiagMatr => (1, "target"),
             Self::CompMatr => (2, "target"),
@@ -92,17 +90,13 @@ fn row_starts<T>(first: *mut T, count: usize, len: usize) -> Vec<*mut T> {
     (0..count).map(|row| first.wrapping_add(row * len)).collect()
 }
 
-impl Flagged for Operator {
-    const KEY: Flag = Flag::Synced;
-
-    fn flags(&self) -> &Arc<Flags> {
+impl Operator {
+    pub fn flags(&self) -> &Arc<Flags> {
         &self.flags
     }
-}
 
-impl Operator {
     /// A zero operator that every rank holds whole, and also on the GPU if the environment has one.
-    pub(super) fn create(kind: Kind, num_qubits: c_int, num_kraus_matrices: usize) -> Result<Arc<Self>> {
+    pub(crate) fn create(kind: Kind, num_qubits: c_int, num_kraus_matrices: usize) -> Result<Arc<Self>> {
         let gpu = Some(environment::current()?.deployment.gpu);
         Self::create_with(
             kind,
@@ -112,7 +106,7 @@ impl Operator {
         )
     }
 
-    pub(super) fn create_with(kind: Kind, num_qubits: c_int, num_kraus: usize, request: Request) -> Result<Arc<Self>> {
+    pub(crate) fn create_with(kind: Kind, num_qubits: c_int, num_kraus: usize, request: Request) -> Result<Arc<Self>> {
         let index_bits = kind.index_bits(num_qubits)?;
         let num_ranks = environment::current()?.num_ranks;
         ensure!(
@@ -126,7 +120,7 @@ impl Operator {
         // Unlike a register's, an operator's host mirror is always in use.
         backend.download(0..1 << storage.local_qubits)?;
         let num_rows = if matches!(kind, Kind::DiagMatr | Kind::FullStateDiagMatr) { 0 } else { 1 << (index_bits / 2) };
-        Ok(OPERATORS.insert(Self {
+        let operator = Arc::new(Self {
             kind,
             num_qubits: num_qubits as u32,
             index_bits,
@@ -136,12 +130,14 @@ impl Operator {
             rows: row_starts(storage.host, num_rows, num_rows),
             kraus: if num_kraus > 0 { KrausMatrices::new(num_kraus, 1 << num_qubits)? } else { Default::default() },
             flags: Flags::new(),
-        }))
+        });
+        handles::insert_with(operator.clone(), operator.flags.clone(), Flag::Synced);
+        Ok(operator)
     }
 
     /// The live operator that a struct with these fields names. A Kraus map also serves as its superoperator.
-    pub(super) fn find(kind: Kind, num_qubits: c_int, synced: *mut c_int, host: *mut Amp) -> Result<Arc<Self>> {
-        let found = OPERATORS.find(synced).filter(|found| {
+    pub(crate) fn find(kind: Kind, num_qubits: c_int, synced: *mut c_int, host: *mut Amp) -> Result<Arc<Self>> {
+        let found = handles::find::<Self>(synced).filter(|found| {
             (found.kind == kind || (found.kind, kind) == (Kind::KrausMap, Kind::SuperOp))
                 && (found.num_qubits as c_int, found.storage.host) == (num_qubits, host)
         });
@@ -153,9 +149,9 @@ impl Operator {
         })
     }
 
-    pub(super) fn destroy(&self, kind: Kind) -> Result<()> {
+    pub(crate) fn destroy(&self, kind: Kind) -> Result<()> {
         ensure!(self.kind == kind, "This {kind:?} belongs to a KrausMap, and is freed by destroyKrausMap.");
-        OPERATORS.remove(self);
+        handles::remove(self.flags.pointer(Flag::Synced));
         Ok(())
     }
 
@@ -176,24 +172,24 @@ impl Operator {
         self.deployment
     }
 
-    pub(super) fn storage(&self) -> Storage {
+    pub(crate) fn storage(&self) -> Storage {
         self.storage
     }
 
-    pub(super) fn rows(&self) -> &[*mut Amp] {
+    pub(crate) fn rows(&self) -> &[*mut Amp] {
         &self.rows
     }
 
-    pub(super) fn kraus_matrices(&self) -> &[*mut *mut Amp] {
+    pub(crate) fn kraus_matrices(&self) -> &[*mut *mut Amp] {
         &self.kraus.matrices
     }
 
-    pub(super) fn kraus_elements(&self) -> &[Amp] {
+    pub(crate) fn kraus_elements(&self) -> &[Amp] {
         &self.kraus.elements
     }
 
     /// The indices of the elements that this rank holds.
-    pub(super) fn share(&self) -> Result<Range<u64>> {
+    pub(crate) fn share(&self) -> Result<Range<u64>> {
         let rank = if self.deployment.distributed { environment::current()?.rank.into() } else { 0_u64 };
         Ok(rank << self.storage.local_qubits..(rank + 1) << self.storage.local_qubits)
     }
@@ -215,17 +211,17 @@ impl Operator {
         Operand { num_qubits: self.index_bits, amps }
     }
 
-    pub(super) fn with_backend<T>(&self, body: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
+    pub(crate) fn with_backend<T>(&self, body: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
         body(&mut **self.backend.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Adopts the host elements as they now are.
-    pub(super) fn sync(&self) -> Result<()> {
+    pub(crate) fn sync(&self) -> Result<()> {
         self.sync_part(0..self.elements().len() as u64)
     }
 
     /// Adopts a range of this rank's host elements. If the copy fails, the operator is left unsynced.
-    pub(super) fn sync_part(&self, range: Range<u64>) -> Result<()> {
+    pub(crate) fn sync_part(&self, range: Range<u64>) -> Result<()> {
         self.flags.forget_properties();
         self.flags.set(Flag::Synced, false);
         self.with_backend(|backend| backend.upload(range).and_then(|()| backend.finish()))?;
@@ -234,13 +230,13 @@ impl Operator {
     }
 
     /// Copies the caller's rows over a dense operator's.
-    pub(super) unsafe fn set_rows(&self, from: *mut *mut Amp) -> Result<()> {
+    pub(crate) unsafe fn set_rows(&self, from: *mut *mut Amp) -> Result<()> {
         copy_rows(checked_rows(from, self.rows.len())?, &self.rows);
         self.sync()
     }
 
     /// Copies the caller's matrices over a Kraus map's.
-    pub(super) unsafe fn set_kraus_matrices(&self, from: *mut *mut *mut Amp) -> Result<()> {
+    pub(crate) unsafe fn set_kraus_matrices(&self, from: *mut *mut *mut Amp) -> Result<()> {
         let num_rows = 1 << self.num_qubits;
         let from = pointers::slice(from, self.kraus.matrices.len() as i64, "Kraus matrices")?;
         let from = from.iter().map(|&matrix| checked_rows(matrix, num_rows)).collect::<Result<Vec<_>>>()?;
@@ -248,7 +244,7 @@ impl Operator {
         self.sync_kraus_matrices()
     }
 
-    pub(super) fn sync_kraus_matrices(&self) -> Result<()> {
+    pub(crate) fn sync_kraus_matrices(&self) -> Result<()> {
         // SAFETY: as in `elements`, and no other reference to them is alive.
         let superoperator = unsafe { std::slice::from_raw_parts_mut(self.storage.host, 1 << self.index_bits) };
         write_superoperator(&self.kraus.elements, 1 << self.num_qubits, superoperator);
@@ -256,7 +252,7 @@ impl Operator {
     }
 
     /// Refuses an operator whose GPU copy was never written.
-    pub(super) fn opened(self: Arc<Self>) -> Result<Arc<Self>> {
+    pub(crate) fn opened(self: Arc<Self>) -> Result<Arc<Self>> {
         if self.deployment.gpu {
             self.require_synced()?;
         }
@@ -315,12 +311,12 @@ impl Operator {
     }
 }
 
-pub(super) fn require_elements<T>(pointer: *mut T) -> Result<()> {
+pub(crate) fn require_elements<T>(pointer: *mut T) -> Result<()> {
     ensure!(!pointer.is_null(), "The list of new elements was a null pointer.");
     Ok(())
 }
 
-pub(super) unsafe fn checked_rows<'a>(rows: *mut *mut Amp, num_rows: usize) -> Result<&'a [*mut Amp]> {
+pub(crate) unsafe fn checked_rows<'a>(rows: *mut *mut Amp, num_rows: usize) -> Result<&'a [*mut Amp]> {
     require_elements(rows)?;
     let rows = pointers::slice(rows, num_rows as i64, "rows")?;
     match rows.iter().position(|row| row.is_null()) {

@@ -1,8 +1,8 @@
 //! Gates with an angle, in radians: rotations, gadgets and phase shifts.
 
-use crate::capi::arguments::{all_ones, in_states, list};
-use crate::capi::boundary::boundary;
-use crate::capi::types::*;
+use crate::capi::ffi::arguments::{all_ones, in_states, list};
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::types::*;
 use crate::precision::{widen, widen_real};
 use crate::sim::{Axis, Gate, Side};
 use std::ffi::c_int;

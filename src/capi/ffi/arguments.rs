@@ -90,7 +90,7 @@ macro_rules! by_value {
     ($($type:ident, $qubits:literal, $size:ident => $elements:ty;)+) => {
         $(impl $type {
             #[inline]
-            pub(super) fn open(&self) -> Result<$elements> {
+            pub(crate) fn open(&self) -> Result<$elements> {
                 ensure!(
                     (self.numQubits, self.$size) == ($qubits, 1 << $qubits) || !settings::validating(),
                     "Invalid {0} (numQubits={1}, {2}={3}). Was it made by get{0}?",

@@ -1,8 +1,9 @@
 //! Starting in a program that uses MPI itself.
 
-use super::boundary::boundary_at_any_time;
+use super::environment::start;
+use crate::capi::ffi::boundary::boundary_at_any_time;
+use crate::sim::Request;
 use crate::sim::ranks::Launch;
-use crate::sim::{Request, environment};
 #[cfg(feature = "mpi")]
 use mpi::ffi::MPI_Comm;
 use std::ffi::c_int;
@@ -18,7 +19,7 @@ pub unsafe extern "C-unwind" fn initCustomMpiQuESTEnv(
 ) {
     boundary_at_any_time("initCustomMpiQuESTEnv", || {
         let launch = if user_owns_mpi { Launch::Borrowed } else { Launch::Owned };
-        environment::init_with_mpi(Request::from_flags(use_distrib, use_gpu_accel, use_multithread)?, launch).map(drop)
+        start(Request::from_flags(use_distrib, use_gpu_accel, use_multithread)?, launch)
     })
 }
 
@@ -33,6 +34,6 @@ pub unsafe extern "C-unwind" fn initCustomMpiCommQuESTEnv(
 ) {
     boundary_at_any_time("initCustomMpiCommQuESTEnv", || {
         let request = Request::from_flags(1, use_gpu_accel, use_multithread)?;
-        environment::init_with_mpi(request, Launch::Within(quest_comm)).map(drop)
+        start(request, Launch::Within(quest_comm))
     })
 }

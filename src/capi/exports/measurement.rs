@@ -1,10 +1,10 @@
 //! Measurement in the computational basis. The state must be normalised, and is renormalised afterwards. The same seeds
 //! give the same outcomes as in QuEST.
 
-use super::arguments::{list, outcome_list};
-use super::boundary::boundary;
-use super::pointers::output;
-use super::types::*;
+use crate::capi::ffi::arguments::{list, outcome_list};
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::pointers::output;
+use crate::capi::ffi::types::*;
 use crate::precision::narrow_real;
 use crate::sim::Side;
 use std::ffi::c_int;

@@ -1,8 +1,8 @@
 //! Noise on a density matrix. A channel whose probability is 0 does nothing, and accepts a state vector too.
 
-use super::arguments::list;
-use super::boundary::boundary;
-use super::types::*;
+use crate::capi::ffi::arguments::list;
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::types::*;
 use crate::precision::widen_real;
 use std::ffi::c_int;
 

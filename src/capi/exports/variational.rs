@@ -1,10 +1,11 @@
 //! Gradients of a recorded circuit, sparse observables and sampling. These are not part of QuEST.
 
-use super::arguments::list;
-use super::boundary::{Neutral, boundary, boundary_at_any_time};
-use super::handles::{Flag, Flagged, Flags, Handles};
-use super::types::*;
-use super::{pointers, reports};
+use super::reports;
+use crate::capi::ffi::arguments::list;
+use crate::capi::ffi::boundary::{Neutral, boundary, boundary_at_any_time};
+use crate::capi::ffi::handles;
+use crate::capi::ffi::pointers;
+use crate::capi::ffi::types::*;
 use crate::error::Result;
 use crate::precision::{Real, narrow_real};
 use crate::sim::gradient::Observable;
@@ -13,8 +14,6 @@ use crate::sim::{Register, pauli};
 use crate::{ensure, invalid};
 use std::ffi::c_int;
 use std::sync::Arc;
-
-static MATRICES: Handles<SparseStorage> = Handles::new();
 
 /// A sparse matrix on all of a register's qubits. It cannot be changed once created.
 #[derive(Clone, Copy)]
@@ -42,43 +41,29 @@ impl Neutral for SparseMatr {
     }
 }
 
-struct SparseStorage {
-    matrix: SparseMatrix,
-    flags: Arc<Flags>,
-}
-
-impl Flagged for SparseStorage {
-    const KEY: Flag = Flag::Synced;
-
-    fn flags(&self) -> &Arc<Flags> {
-        &self.flags
-    }
-}
-
 impl SparseMatr {
     fn adopt(matrix: SparseMatrix) -> Self {
-        let stored = MATRICES.insert(SparseStorage { matrix, flags: Flags::new() });
-        let layout = &stored.matrix.layout;
+        let layout = &matrix.layout;
         Self {
             numQubits: layout.num_qubits as c_int,
             isDistributed: layout.is_distributed().into(),
             numRows: layout.num_rows() as qindex,
             numRowsPerNode: layout.num_own_rows() as qindex,
-            numNonZeros: stored.matrix.num_elements as qindex,
-            handle: stored.flags.pointer(SparseStorage::KEY),
+            numNonZeros: matrix.num_elements as qindex,
+            handle: handles::insert(matrix),
         }
     }
 
-    fn open(&self) -> Result<Arc<SparseStorage>> {
-        MATRICES.find(self.handle).filter(|found| found.matrix.layout.num_qubits as c_int == self.numQubits).ok_or_else(
-            || {
+    fn open(&self) -> Result<Arc<SparseMatrix>> {
+        handles::find::<SparseMatrix>(self.handle)
+            .filter(|found| found.layout.num_qubits as c_int == self.numQubits)
+            .ok_or_else(|| {
                 invalid!(
                     "Invalid SparseMatr (numQubits={}): it was destroyed, altered or not created by a function such as \
                  createSparseMatr.",
                     self.numQubits
                 )
-            },
-        )
+            })
     }
 }
 
@@ -116,7 +101,7 @@ unsafe fn differentiate_sums(out: *mut qreal, qureg: Qureg, sums: &[PauliStrSum]
 pub unsafe extern "C-unwind" fn startRecordingQureg(qureg: Qureg) {
     boundary("startRecordingQureg", || {
         let mut register = qureg.lock()?;
-        let built_by_hand = matches!(register, super::registry::Locked::HandBuilt(_));
+        let built_by_hand = matches!(register, crate::capi::ffi::registry::Locked::HandBuilt(_));
         ensure!(!built_by_hand, "A Qureg that was built by hand cannot be recorded. Use one from createQureg.");
         register.start_recording()
     })
@@ -153,9 +138,9 @@ pub unsafe extern "C-unwind" fn calcGradientOfExpecSparseMatr(
     matrix: SparseMatr,
 ) -> qreal {
     boundary("calcGradientOfExpecSparseMatr", || {
-        let (mut register, stored) = (qureg.lock()?, matrix.open()?);
-        stored.matrix.require_size_of(&register).and(stored.matrix.require_hermitian())?;
-        differentiate(out_gradient, &mut register, &[Observable::Sparse(&stored.matrix)])
+        let (mut register, matrix) = (qureg.lock()?, matrix.open()?);
+        matrix.require_size_of(&register).and(matrix.require_hermitian())?;
+        differentiate(out_gradient, &mut register, &[Observable::Sparse(&matrix)])
     })
 }
 
@@ -217,31 +202,31 @@ pub unsafe extern "C-unwind" fn createSparseMatrFromPauliStrSum(sum: PauliStrSum
 /// Frees a sparse matrix, and any copy of it on the GPU.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn destroySparseMatr(matrix: SparseMatr) {
-    boundary_at_any_time("destroySparseMatr", || matrix.open().map(|stored| MATRICES.remove(&stored)))
+    boundary_at_any_time("destroySparseMatr", || matrix.open().map(|_| handles::remove(matrix.handle)))
 }
 
 /// Prints a sparse matrix's size and its first elements. Under MPI these come from the rows of rank 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn reportSparseMatr(matrix: SparseMatr) {
-    reports::print("reportSparseMatr", |style| style.sparse(&matrix.open()?.matrix))
+    reports::print("reportSparseMatr", |style| style.sparse(&*matrix.open()?))
 }
 
 /// Returns the expectation of a Hermitian sparse matrix. For a statevector this needs memory for one more state.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn calcExpecSparseMatr(qureg: Qureg, matrix: SparseMatr) -> qreal {
-    boundary("calcExpecSparseMatr", || qureg.lock()?.sparse_expectation(&matrix.open()?.matrix).map(narrow_real))
+    boundary("calcExpecSparseMatr", || qureg.lock()?.sparse_expectation(&*matrix.open()?).map(narrow_real))
 }
 
 /// Returns the variance <M^2> - <M>^2 of a Hermitian sparse matrix. This needs memory for one more state.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn calcVarianceSparseMatr(qureg: Qureg, matrix: SparseMatr) -> qreal {
-    boundary("calcVarianceSparseMatr", || qureg.lock()?.sparse_variance(&matrix.open()?.matrix).map(narrow_real))
+    boundary("calcVarianceSparseMatr", || qureg.lock()?.sparse_variance(&*matrix.open()?).map(narrow_real))
 }
 
 /// Multiplies a statevector or density matrix from the left by any sparse matrix. This needs memory for one more state.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn leftapplySparseMatr(qureg: Qureg, matrix: SparseMatr) {
-    boundary("leftapplySparseMatr", || qureg.lock()?.multiply_by_sparse(&matrix.open()?.matrix))
+    boundary("leftapplySparseMatr", || qureg.lock()?.multiply_by_sparse(&*matrix.open()?))
 }
 
 /// Writes `numShots` independent measurements of `qubits`, the first of which is an outcome's lowest bit. The state is

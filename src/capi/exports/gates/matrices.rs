@@ -1,9 +1,9 @@
 //! Gates given by a matrix. A gate U takes a state vector to U|ψ⟩ and a density matrix to UρU†. The matrix may be
 //! changed or destroyed as soon as the call returns.
 
-use crate::capi::arguments::{all_ones, in_states, list, with_full_state};
-use crate::capi::boundary::boundary;
-use crate::capi::types::*;
+use crate::capi::ffi::arguments::{all_ones, in_states, list, with_full_state};
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::types::*;
 use crate::precision::{ONE, widen};
 use crate::sim::{Gate, Register};
 use std::ffi::c_int;

@@ -1,9 +1,9 @@
 //! Pauli strings and weighted sums of them. None of these functions needs the environment to be initialised.
 
-use super::boundary::boundary_at_any_time;
-use super::handles::{Flag, Flagged, Flags, Handles};
-use super::pointers;
-use super::types::*;
+use crate::capi::ffi::boundary::boundary_at_any_time;
+use crate::capi::ffi::handles::{self, Flag, Flags};
+use crate::capi::ffi::pointers;
+use crate::capi::ffi::types::*;
 use crate::error::Result;
 use crate::op::PauliTerm;
 use crate::precision::{ONE, widen};
@@ -19,21 +19,11 @@ use std::sync::Arc;
 
 const BYTES_PER_TERM: usize = size_of::<PauliStr>() + size_of::<qcomp>();
 
-pub(super) static SUMS: Handles<SumStorage> = Handles::new();
-
 /// The arrays that a `PauliStrSum` points to. The user may edit them between calls, so nothing derived is kept.
 pub(super) struct SumStorage {
     strings: Vec<PauliStr>,
     coefficients: Vec<qcomp>,
     flags: Arc<Flags>,
-}
-
-impl Flagged for SumStorage {
-    const KEY: Flag = Flag::Hermitian;
-
-    fn flags(&self) -> &Arc<Flags> {
-        &self.flags
-    }
 }
 
 impl From<Paulis> for PauliStr {
@@ -59,9 +49,13 @@ impl PauliStrSum {
             numTerms: strings.len() as qindex,
             strings: strings.as_mut_ptr(),
             coeffs: coefficients.as_mut_ptr(),
-            isApproxHermitian: flags.pointer(SumStorage::KEY),
+            isApproxHermitian: flags.pointer(Flag::Hermitian),
         };
-        SUMS.insert(SumStorage { strings, coefficients, flags });
+        handles::insert_with(
+            Arc::new(SumStorage { strings, coefficients, flags: flags.clone() }),
+            flags,
+            Flag::Hermitian,
+        );
         sum
     }
 
@@ -78,7 +72,7 @@ impl PauliStrSum {
             skipped.is_multiple_of(size_of::<T>()) && (1..=room as qindex).contains(&len)
         }
         let len = self.numTerms;
-        let found = SUMS.find(self.isApproxHermitian);
+        let found = handles::find::<SumStorage>(self.isApproxHermitian);
         found.filter(|all| lies_in(self.strings, len, &all.strings) && lies_in(self.coeffs, len, &all.coefficients)).ok_or_else(|| {
             invalid!(
                 "Invalid PauliStrSum: it has invalid fields (numTerms={len}), so it was destroyed, altered or not created \
@@ -219,7 +213,7 @@ pub unsafe extern "C-unwind" fn createPauliStrSumFromReversedFile(file_name: *co
 /// Frees a sum.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn destroyPauliStrSum(sum: PauliStrSum) {
-    boundary_at_any_time("destroyPauliStrSum", || sum.find().map(|storage| SUMS.remove(&storage)))
+    boundary_at_any_time("destroyPauliStrSum", || sum.find().map(|_| handles::remove(sum.isApproxHermitian)))
 }
 
 /// Sorts the terms by their Paulis, with I < X < Y < Z and the highest qubit first. Equal strings keep their order.

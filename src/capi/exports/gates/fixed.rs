@@ -1,8 +1,8 @@
 //! Hadamard, S, T, swaps, phase flips and the quantum Fourier transform.
 
-use crate::capi::arguments::{ALL_QUBITS, all_ones, in_states, list};
-use crate::capi::boundary::boundary;
-use crate::capi::types::*;
+use crate::capi::ffi::arguments::{ALL_QUBITS, all_ones, in_states, list};
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::types::*;
 use crate::sim::Gate;
 use std::ffi::c_int;
 

@@ -1,9 +1,9 @@
 //! Numbers computed from a state, which is left as it is. Sums are taken in double precision and in a fixed order.
 
-use super::arguments::{list, outcome_list};
-use super::boundary::{boundary, complex_result};
-use super::pointers::slice_mut;
-use super::types::*;
+use crate::capi::ffi::arguments::{list, outcome_list};
+use crate::capi::ffi::boundary::{boundary, complex_result};
+use crate::capi::ffi::pointers::slice_mut;
+use crate::capi::ffi::types::*;
 use crate::error::Result;
 use crate::precision::{ONE, narrow, narrow_real, widen, widen_real};
 use std::ffi::c_int;

@@ -1,10 +1,11 @@
 //! Starting and ending the library. A process starts it once, before any call but those that set the error handler.
 
-use super::boundary::{boundary, boundary_at_any_time};
-use super::registry::for_each_register;
-use super::types::*;
+use crate::capi::ffi::boundary::{boundary, boundary_at_any_time};
+use crate::capi::ffi::registry::for_each_register;
+use crate::capi::ffi::types::*;
 use crate::ensure;
 use crate::error::Result;
+use crate::sim::ranks::Launch;
 use crate::sim::{Fusion, Register, Request, environment, ranks};
 use std::ffi::c_int;
 
@@ -12,14 +13,14 @@ use std::ffi::c_int;
 /// `QUEST_GPU` or the build's `QUEST_ENABLE_CUDA` asks for it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn initQuESTEnv() {
-    boundary_at_any_time("initQuESTEnv", || environment::init(Request::AUTO).map(drop))
+    boundary_at_any_time("initQuESTEnv", || start(Request::AUTO, Launch::Owned))
 }
 
 /// As `initQuESTEnv`. Each flag is 1 to demand that deployment, 0 to forbid it, or -1 for the default.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn initCustomQuESTEnv(use_distrib: c_int, use_gpu_accel: c_int, use_multithread: c_int) {
     boundary_at_any_time("initCustomQuESTEnv", || {
-        environment::init(Request::from_flags(use_distrib, use_gpu_accel, use_multithread)?).map(drop)
+        start(Request::from_flags(use_distrib, use_gpu_accel, use_multithread)?, Launch::Owned)
     })
 }
 
@@ -84,6 +85,11 @@ pub unsafe extern "C-unwind" fn getQuESTNumGpuThreadsPerBlock() -> c_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn setQuESTNumGpuThreadsPerBlock(num_threads_per_block: c_int) {
     boundary("setQuESTNumGpuThreadsPerBlock", || environment::set_gpu_threads_per_block(num_threads_per_block))
+}
+
+pub(super) fn start(request: Request, launch: Launch) -> Result<()> {
+    environment::serve_c();
+    environment::init_with_mpi(request, launch).map(drop)
 }
 
 /// A rank that syncs one register alone waits for the others to start its gates, so they start all before they wait.

@@ -1,9 +1,9 @@
 //! Creating, destroying and reading registers. A new register is in the zero state. Different registers may be used
 //! from different threads at once; calls on one register take turns.
 
-use super::boundary::{boundary, boundary_at_any_time, complex_result};
-use super::pointers::{slice, slice_mut};
-use super::types::*;
+use crate::capi::ffi::boundary::{boundary, boundary_at_any_time, complex_result};
+use crate::capi::ffi::pointers::{slice, slice_mut};
+use crate::capi::ffi::types::*;
 use crate::ensure;
 use crate::error::Result;
 use crate::sim::{Dimensions, Register, Request, environment};

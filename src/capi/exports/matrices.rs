@@ -1,10 +1,10 @@
 //! Dense and diagonal matrices of any size, which start as zero and live until they are destroyed.
 
-use super::boundary::{boundary, boundary_at_any_time};
-use super::handles::{Flag, Flagged};
-use super::operator::{Kind, Operator, checked_rows, require_elements};
-use super::pointers;
-use super::types::*;
+use crate::capi::ffi::boundary::{boundary, boundary_at_any_time};
+use crate::capi::ffi::handles::Flag;
+use crate::capi::ffi::operator::{Kind, Operator, checked_rows, require_elements};
+use crate::capi::ffi::pointers;
+use crate::capi::ffi::types::*;
 use crate::ensure;
 use crate::error::Result;
 use crate::sim::Request;

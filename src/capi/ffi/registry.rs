@@ -219,7 +219,7 @@ impl Qureg {
     }
 
     /// Whether any of `amps` lie in `cpuAmps`.
-    pub(super) fn holds(&self, amps: &[qcomp]) -> bool {
+    pub(crate) fn holds(&self, amps: &[qcomp]) -> bool {
         overlap(self.stated_range(), amps.as_ptr_range())
     }
 

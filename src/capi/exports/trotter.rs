@@ -2,10 +2,10 @@
 //! or an even number up to 20. With `permuteTerms`, each repetition takes the terms in a fresh random order. The sum
 //! itself is never changed.
 
-use super::arguments::{all_ones, in_states};
-use super::boundary::boundary;
-use super::pointers::slice;
-use super::types::*;
+use crate::capi::ffi::arguments::{all_ones, in_states};
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::pointers::slice;
+use crate::capi::ffi::types::*;
 use crate::error::Result;
 use crate::precision::{C64, widen, widen_real};
 use crate::sim::{Controls, Trotter};

@@ -1,9 +1,9 @@
 //! Diagonal matrices filled from a Pauli sum, a function or nested lists. Each of these also syncs the matrix.
 
-use super::boundary::boundary;
-use super::operator::Operator;
-use super::pointers;
-use super::types::*;
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::operator::Operator;
+use crate::capi::ffi::pointers;
+use crate::capi::ffi::types::*;
 use crate::device::{Coset, Fill};
 use crate::error::Result;
 use crate::op::PauliTerm;
@@ -127,7 +127,10 @@ unsafe fn set_from_function(
     let fill = |part| variables.fill(part, |values| func(values.as_mut_ptr()));
     let len = matrix.elements().len();
     let threads = crate::sys::pool::num_threads().min(len / MIN_ELEMENTS_PER_THREAD);
-    if threads > 1 && matrix.deployment().threaded && matrix.kind() == super::operator::Kind::FullStateDiagMatr {
+    if threads > 1
+        && matrix.deployment().threaded
+        && matrix.kind() == crate::capi::ffi::operator::Kind::FullStateDiagMatr
+    {
         let step = len.div_ceil(threads);
         std::thread::scope(|scope| {
             for start in share.clone().step_by(step) {

@@ -1,10 +1,10 @@
 //! Kraus maps and superoperators, which start as zero and live until they are destroyed.
 
-use super::boundary::{boundary, boundary_at_any_time};
-use super::handles::{Flag, Flagged};
 use super::matrices::passes;
-use super::operator::{Kind, Operator};
-use super::types::*;
+use crate::capi::ffi::boundary::{boundary, boundary_at_any_time};
+use crate::capi::ffi::handles::Flag;
+use crate::capi::ffi::operator::{Kind, Operator};
+use crate::capi::ffi::types::*;
 use crate::ensure;
 use crate::error::Result;
 use std::ffi::c_int;

@@ -1,0 +1,1 @@
+//! Whole circuits, read from OpenQASM.
