@@ -1,5 +1,6 @@
-//! All that is particular to Linux: threads, memory limits and the process's environment.
+//! All that is particular to Linux: threads, forks, memory limits and the process's environment.
 
+pub mod fork;
 pub mod memory;
 pub mod pool;
 pub mod variables;
