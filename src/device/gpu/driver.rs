@@ -215,6 +215,18 @@ impl Device {
         }
     }
 
+    /// Leaves our context current on this thread.
+    pub fn stay(&self) -> Result<()> {
+        // SAFETY: the context is retained for the life of the process.
+        unsafe { call!(cuCtxSetCurrent(self.context()?)) }
+    }
+
+    /// Waits for every stream.
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: there are no arguments.
+        self.run(|| unsafe { call!(cuCtxSynchronize()) })
+    }
+
     /// Free and total bytes.
     pub fn memory(&self) -> Result<(u64, u64)> {
         let (mut free, mut total) = (0, 0);

@@ -38,8 +38,16 @@ pub enum Availability {
     Usable,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vendor {
+    Nvidia,
+    Amd,
+}
+
 #[derive(Clone, Debug)]
 pub struct Info {
+    /// Such as "NVIDIA H200 (sm_90)".
+    pub card: String,
     pub name: String,
     /// 90 for sm_90.
     pub architecture: u32,
@@ -63,18 +71,36 @@ pub fn count() -> u32 {
     driver::count_devices().unwrap_or(0)
 }
 
-/// Chooses this process's GPU. Without a choice it is the first.
+/// Who made those GPUs. This starts their driver.
+pub fn vendor() -> Option<Vendor> {
+    (count() > 0).then_some(Vendor::Nvidia)
+}
+
+/// Waits for all work on the GPU, the program's own included.
+pub fn wait_for_device() -> Result<()> {
+    device()?.wait()
+}
+
+/// Chooses this process's GPU, and leaves this thread on it for the program's own kernels. Without a choice it is the
+/// first.
 pub fn select(ordinal: u32) -> Result<()> {
     let in_use = open(ordinal)?.ordinal;
     crate::ensure!(in_use == ordinal, "GPU {ordinal} cannot be chosen: this process already uses GPU {in_use}.");
-    Ok(())
+    device()?.stay()
 }
 
 pub fn info() -> Result<Info> {
     let device = device()?;
     let (free_memory, total_memory) = device.memory()?;
     let (name, architecture) = (device.name.clone(), device.target.architecture);
-    Ok(Info { name, architecture, uuid: device.uuid, total_memory, free_memory })
+    Ok(Info {
+        card: format!("{name} (sm_{architecture})"),
+        name,
+        architecture,
+        uuid: device.uuid,
+        total_memory,
+        free_memory,
+    })
 }
 
 fn device() -> Result<&'static Device> {

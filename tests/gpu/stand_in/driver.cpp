@@ -147,6 +147,12 @@ Status cuDevicePrimaryCtxRetain(void** context, int) {
 Status cuCtxPushCurrent_v2(void*) {
     return query(__func__, [] { return contexts++, SUCCESS; });
 }
+Status cuCtxSetCurrent(void*) {
+    return query(__func__, [] { return SUCCESS; });
+}
+Status cuCtxSynchronize() {
+    return inContext(__func__, [] { return SUCCESS; });
+}
 Status cuCtxPopCurrent_v2(void**) {
     return release(__func__, [] { return contexts--, false; });
 }
