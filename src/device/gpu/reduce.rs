@@ -1,7 +1,7 @@
 //! Sums. Their order depends only on their shape, never on the device or on timing.
 
 use super::GpuBackend;
-use super::driver::Stream;
+use super::driver::{Scratch, Stream};
 use super::kernel::{GpuC64, Kernel};
 use super::walk::{Span, THREAD_BITS, Term, bits, walker};
 use crate::device::{Coset, Measure, Operand, span_member};
@@ -165,6 +165,18 @@ pub fn bin_sums(state: &GpuBackend, over: &Coset, bins: &[u64], measure: Measure
         state.stream.read(results.address, sums)?;
     }
     Ok(sums)
+}
+
+/// Adds up 2^part_bits rows of 2^bin_bits [`C64`] in `partials`, and returns the real parts.
+pub fn add_rows(stream: &Stream, partials: &Scratch, part_bits: u32, bin_bits: u32) -> Result<Vec<f64>> {
+    let mut sums = vec![0.0; 1 << bin_bits];
+    let results = stream.scratch(size_of_val(&sums[..]) as u64)?;
+    let axes = axes(bits(lowest(part_bits) << bin_bits), &bits(lowest(bin_bits)).collect::<Vec<_>>());
+    // SAFETY: the axes span the rows and the bins.
+    unsafe {
+        reduce(stream, (&PARTIAL, Summand::of(partials.address, 0)), 0, axes, (results.address, Format::RealPart))?
+    };
+    stream.read(results.address, &mut sums).map(|()| sums)
 }
 
 /// Writes an amplitude for each bin at `results`. The caller has checked that the bins lie in `source`.
