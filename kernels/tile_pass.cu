@@ -17,11 +17,18 @@ DEVICE char* locate(const Pass& pass, const u64* offsets, u64 tileNumber) {
 
 #define COPIES_ASYNCHRONOUSLY (ARCHITECTURE >= 80 && !PORTABLE)
 
-DEVICE void startCopy(amp* to, const char* from) {
+// Writes zeros, and reads nothing, unless the amplitudes are live.
+DEVICE void startCopy(amp* to, const char* from, bool isLive) {
 #if !COPIES_ASYNCHRONOUSLY
-    UNROLLED(i, 1 << COPY_BITS) to[i] = reinterpret_cast<const amp*>(from)[i];
+    UNROLLED(i, 1 << COPY_BITS) {
+        to[i] = {};
+        if (isLive) to[i] = reinterpret_cast<const amp*>(from)[i];
+    }
 #else
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(u32(__cvta_generic_to_shared(to))), "l"(from) : "memory");
+    asm volatile("{.reg .pred p; setp.eq.u32 p, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, p;}"
+                 :
+                 : "r"(u32(__cvta_generic_to_shared(to))), "l"(from), "r"(u32(isLive))
+                 : "memory");
 #endif
 }
 
@@ -37,6 +44,7 @@ DEVICE void startLoading(const Pass& pass, u64 tileNumber) {
     const u32* slots = pass.loading.registerSlots;
     const char* first = locate(pass, pass.load, tileNumber);
     u32 own = firstSlot(pass.loading, threadIdx.x);
+    u32 live = (threadIdx.x & pass.source.controls) == pass.source.states ? pass.source.copies : 0;
     ROLLED(quarter, 4) {
         const char* from[1 << (BITS - 2)];
         from[0] = first + (quarter & 1 ? offsets[BITS - 2] : 0) + (quarter & 2 ? offsets[BITS - 1] : 0);
@@ -45,8 +53,9 @@ DEVICE void startLoading(const Pass& pass, u64 tileNumber) {
             if (j) from[j] = from[j & (j - 1)] + offsets[changedBit(j)];
             u32 to = slot;
             UNROLLED(b, BITS - 2) if (j >> b & 1) to ^= slots[b];
-            startCopy(&inTile(to), from[j]);
+            startCopy(&inTile(to), from[j], live >> j & 1);
         }
+        live >>= 1 << (BITS - 2);
     }
 }
 
@@ -57,6 +66,38 @@ DEVICE void store(const Amps& amps, const Pass& pass, u64 tileNumber) {
         if (j) to[j] = to[j & (j - 1)] + offsets[changedBit(j)];
         *reinterpret_cast<amp*>(to[j]) = amps[j];
     }
+}
+
+// One thread alone adds to each sum, so the order is fixed.
+DEVICE void addIf(bool condition, double* sum, double term) {
+#if PORTABLE
+    if (condition) *sum += term;
+#else
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p red.global.add.f64 [%1], %2;}" ::"r"(u32(condition)), "l"(sum), "d"(term));
+#endif
+}
+
+DEVICE void addSquares(const Amps& amps, const Sink& sink, u32 who) {
+    double squares[AMPS];
+    UNROLLED(j, AMPS) squares[j] = normSquared(widen(amps[j]));
+    u32 own = 0, summedLanes = WARP - 1;
+    UNROLLED(b, MAX_BINS) own |= u32((who & sink.who[b]) != 0) << b, summedLanes &= ~sink.who[b];
+    c64* row = sink.rows + ((blockIdx.x * (THREADS / WARP) + threadIdx.x / WARP) << sink.numBins);
+    u32 held = 0;
+#pragma unroll 1
+    do {
+        AmpSet selected = ~AmpSet(0);
+        UNROLLED(b, MAX_BINS) selected &= held >> b & 1 ? sink.ones[b] : ~sink.ones[b];
+        double parts[4] = {};
+        UNROLLED(j, AMPS) parts[j % 4] += has(selected, j) ? squares[j] : 0;
+        double sum = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+        UNROLLED(b, 5) {
+            double other = __shfl_xor_sync(ALL_LANES, sum, 1 << b);
+            sum += summedLanes >> b & 1 ? other : 0;
+        }
+        addIf(!(threadIdx.x & summedLanes), &row[own | held].re, sum);
+        held = (held - sink.held) & sink.held;
+    } while (held);
 }
 
 // The last stage is always one in registers, and stores from there.
@@ -74,7 +115,11 @@ DEVICE void runStages(const Pass& pass, u32 tile) {
         readTile(amps, stage.registerSlots, slot);
         next = interpret(amps, pass, stage.first, tile);
         const Stage& ended = pass.stages[next - 1];
-        if (next == pass.numStages) return store(amps, pass, (tile >> THREAD_BITS) + ended.zero);
+        if (next == pass.numStages) {
+            store(amps, pass, (tile >> THREAD_BITS) + ended.zero);
+            if (pass.sink.rows) addSquares(amps, pass.sink, tile | threadIdx.x);
+            return;
+        }
         writeTile(amps, ended.registerSlots, firstSlot(ended, threadIdx.x + ended.zero));
     }
 }
@@ -82,7 +127,7 @@ DEVICE void runStages(const Pass& pass, u32 tile) {
 DEVICE void tilePass(const Pass& pass) {
     FOR_EACH_BLOCK(tileNumber, pass.numTiles) {
         if (tileNumber != blockIdx.x) __syncthreads();
-        u32 tile = u32(tileNumber) << THREAD_BITS;
+        u32 tile = u32(tileNumber) << THREAD_BITS | pass.source.fixed;
         startLoading(pass, tileNumber);
         multiplyGroups(pass, tile);
         finishCopies();

@@ -46,9 +46,28 @@ struct Stage {
     u32 zero;       // adding this stops the compiler from spending registers on what it can work out again
 };
 
+// Which amplitudes hold data.
+struct Source {
+    u32 fixed;             // the bits of `who` that are 1 in every tile
+    u32 controls, states;  // the threads that copy from memory,
+    u32 copies;            // and which of their copies they make
+};
+
+// The sums of squared sizes that the pass takes.
+struct Sink {
+    c64* rows;  // one for each warp of each block, or null
+    u32 numBins;
+    u32 held;  // the bits of a sum's number that are register bits
+    // For each bit of a sum's number, the amplitudes in which it is 1, or else the bit of `who` that it is.
+    AmpSet ones[MAX_BINS];
+    u32 who[MAX_BINS];
+};
+
 struct Pass {
     char* state;
     u64 numTiles, outside;  // `outside`: the qubits that number the tiles
+    Source source;
+    Sink sink;
     // Byte offsets into the state of each thread bit, then each register bit.
     u64 load[MAX_THREAD_BITS + HELD], store[MAX_THREAD_BITS + HELD];
     u32 numStages, numGroups;

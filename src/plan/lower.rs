@@ -35,7 +35,7 @@ pub fn pass(circuit: &Circuit, ledger: &mut Ledger, visit: &Visit, shape: Shape)
     let mut stages = lowering.stages;
     stages.retain(|stage| !matches!(stage, Stage::Registers { steps, .. } if steps.is_empty()));
     let tile = relabel(visit.tile, |wire| visit.position[usize::from(wire)]);
-    Pass { tile, stages, destination: moves(&visit.position, &visit.destination) }
+    Pass { tile, live: Pattern::ANY, stages, destination: moves(&visit.position, &visit.destination) }
 }
 
 struct Lowering<'a> {

@@ -21,6 +21,8 @@ pub struct Shape {
     pub chain: usize,
     /// The most qubits in [`Permutation::inner`].
     pub permuted: u32,
+    /// The most qubits whose outcomes a pass can sum while it stores.
+    pub summed: usize,
     /// How hard to search, from 0 (greedy, for passes of microseconds) to 5 (passes of 10 ms, planned meanwhile).
     pub effort: u32,
 }
@@ -60,6 +62,9 @@ pub enum Sweep {
 pub struct Pass {
     /// Exactly [`Shape::tile`] qubits.
     pub tile: u64,
+    /// Only the amplitudes that match hold data. The others count as zero, and their memory is never read. A tile with
+    /// no match is skipped, and any other is stored whole. The mask has no pinned qubit.
+    pub live: Pattern,
     pub stages: Vec<Stage>,
     /// Where each qubit is stored. Only the tile's qubits change places, among themselves.
     pub destination: [u8; MAX_QUBITS],

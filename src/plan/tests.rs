@@ -6,6 +6,9 @@ use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, narrow_real, widen, wi
 use crate::qubits::{Pattern, Qubits, bit, lowest, members, odd, relabel};
 use rand_mt::Mt64;
 
+/// How many kinds of Op [`Random::op`] knows.
+pub(crate) const KINDS: u32 = 17;
+
 pub(crate) struct Random(pub Mt64);
 
 impl Random {
@@ -209,7 +212,7 @@ impl Machine {
         let pinned = lowest(self.shape.pinned);
         match sweep {
             Sweep::Alone(op) => self.op(op),
-            Sweep::Pass(Pass { tile, stages, destination }) => {
+            Sweep::Pass(Pass { tile, stages, destination, .. }) => {
                 assert!(tile.count_ones() == self.shape.tile && tile & pinned == pinned);
                 assert!(members(!tile).all(|qubit| destination[usize::from(qubit)] == qubit));
                 stages.iter().for_each(|stage| self.stage(*tile, stage));
@@ -248,6 +251,58 @@ impl<'a> Trial<'a> {
     }
 }
 
+/// One planned pass on a state of which only part holds data, and what it must store and sum.
+pub(crate) struct PartialTrial {
+    pub pass: Pass,
+    pub bins: Qubits,
+    /// NaN wherever the pass must not read.
+    pub start: Vec<Amp>,
+    expected: Vec<Amp>,
+}
+
+impl PartialTrial {
+    pub fn new(random: &mut Random, num_qubits: u32, shape: Shape) -> Self {
+        let mut pass = loop {
+            let ops: Vec<Op> = (0..4 + random.below(60)).map(|_| random.op(num_qubits, lowest(KINDS))).collect();
+            if let Some(Sweep::Pass(pass)) = plan(&ops, num_qubits, shape).next() {
+                break pass;
+            }
+        };
+        let mask = random.0.next_u64() & (random.0.next_u64() | random.0.next_u64());
+        let mask = mask & lowest(num_qubits) & !lowest(shape.pinned);
+        let live = Pattern { mask, value: mask & random.0.next_u64() };
+        let state = (0..1 << num_qubits).map(|i| narrow(if live.matches(i) { random.phase() } else { ZERO })).collect();
+        let mut machine = Machine { state, shape };
+        let spoil = |state: &[Amp], kept: u64| -> Vec<Amp> {
+            let is_kept = |i: u64| (i ^ live.value) & kept == 0;
+            (0..).zip(state).map(|(i, &amp)| if is_kept(i) { amp } else { Real::NAN.into() }).collect()
+        };
+        let start = spoil(&machine.state, mask);
+        machine.sweep(&Sweep::Pass(pass.clone()));
+        pass.live = live;
+        let count = random.below(shape.summed as u32 + 1) as usize;
+        let bins = random.qubits(num_qubits).into_iter().take(count).collect();
+        Self { expected: spoil(&machine.state, mask & !pass.tile), pass, bins, start }
+    }
+
+    pub fn check(&self, state: &[Amp], sums: Option<&[f64]>) {
+        let (mut size, mut error, mut wanted) = (0.0, 0.0, vec![0.0; 1 << self.bins.len()]);
+        for (i, (&got, &want)) in (0..).zip(state.iter().zip(&self.expected)) {
+            assert_eq!(got.is_nan(), want.is_nan(), "at {i} with {:?}", self.pass.live);
+            if !want.is_nan() {
+                size += widen(want).norm_sqr();
+                error += (widen(got) - widen(want)).norm_sqr();
+                wanted[self.bins.gather(i) as usize] += widen(got).norm_sqr();
+            }
+        }
+        assert!((error / size).sqrt() < 300.0 * widen_real(Real::EPSILON), "{error:e} in {size:e}");
+        if let Some(sums) = sums {
+            assert_eq!(sums.len(), wanted.len());
+            assert!(sums.iter().zip(&wanted).all(|(got, want)| (got - want).abs() <= 1e-12 * want), "{:?}", self.bins);
+        }
+    }
+}
+
 fn check(random: &mut Random, ops: &[Op], num_qubits: u32, shape: Shape) {
     let trial = Trial::new(random, num_qubits, ops);
     let mut machine = Machine { state: trial.start.clone(), shape };
@@ -255,7 +310,8 @@ fn check(random: &mut Random, ops: &[Op], num_qubits: u32, shape: Shape) {
     trial.check(&machine.state, shape);
 }
 
-const SMALL: Shape = Shape { tile: 6, pinned: 2, held: 3, signs: Signs::OutsideTile, chain: 3, permuted: 5, effort: 0 };
+const SMALL: Shape =
+    Shape { tile: 6, pinned: 2, held: 3, signs: Signs::OutsideTile, chain: 3, permuted: 5, summed: 0, effort: 0 };
 
 #[test]
 fn random_circuits_match_the_dense_reference() {
@@ -330,6 +386,6 @@ fn a_fourier_transform_of_thirty_qubits_takes_four_sweeps() {
         }));
     }
     ops.extend((0..15).map(|qubit| Op::from(Action::Swap(qubit, 29 - qubit))));
-    let shape = Shape { tile: 12, pinned: 3, held: 5, signs: Signs::OutsideTile, chain: 5, permuted: 10, effort: 5 };
+    let shape = Shape { tile: 12, pinned: 3, held: 5, chain: 5, permuted: 10, effort: 5, ..SMALL };
     assert_eq!(plan(&ops, 30, shape).count(), 4);
 }

@@ -2,11 +2,9 @@
 
 use super::simd::Level;
 use super::*;
-use crate::plan::tests::{Random, Trial};
+use crate::plan::tests::{KINDS, PartialTrial, Random, Trial};
 use crate::qubits::{bit, lowest};
 use rand_mt::Mt64;
-
-const KINDS: u32 = 17;
 
 fn check(random: &mut Random, num_qubits: u32, ops: &[Op], run: impl Fn(&State)) {
     let trial = Trial::new(random, num_qubits, ops);
@@ -54,5 +52,25 @@ fn passes_match_the_reference() {
         check(&mut random, num_qubits, &ops, |state| {
             run_planned(state, &ops, Shape { effort, ..tile::shape_with(state, tile) });
         });
+    }
+}
+
+#[test]
+fn a_pass_reads_only_live_amplitudes_and_sums_what_it_stores() {
+    let mut random = Random(Mt64::new(4));
+    for round in 0..40 {
+        for level in Level::all() {
+            let tile = 9 + random.below(4);
+            let num_qubits = tile + random.below(4);
+            let state = State { amps: Shared(std::ptr::null_mut()), num_qubits, team: Team::new(true), level };
+            let trial = PartialTrial::new(&mut random, num_qubits, tile::shape_with(&state, tile));
+            let mut amps = trial.start.clone();
+            let state = State { amps: Shared(amps.as_mut_ptr()), ..state };
+            let sums = (round % 4 != 0).then(|| tile::run_pass_summing(&state, &trial.pass, &trial.bins));
+            if sums.is_none() {
+                tile::run_pass(&state, &trial.pass);
+            }
+            trial.check(&amps, sums.as_deref());
+        }
     }
 }

@@ -4,10 +4,10 @@
 
 use super::RUN_QUBITS;
 use super::instruction::{Instruction, Kernel, Transfer, Turn, class_of};
-use crate::device::cpu::simd::{CACHE_LINE, Simd, Split, prefetch_far};
+use crate::device::cpu::simd::{CACHE_LINE, Simd, Split, lanes, prefetch_far};
 use crate::device::cpu::state::next_subset;
 use crate::op::MAX_DENSE_TARGETS;
-use crate::precision::{Amp, Real};
+use crate::precision::{Amp, Real, widen};
 use crate::qubits::lowest;
 use bytemuck::Zeroable;
 use std::hint::black_box;
@@ -68,6 +68,7 @@ pub struct Block<'a> {
     /// The slots outside the block that are 1.
     pub index: u64,
     pub lookahead: &'a mut Lookahead,
+    pub sums: &'a mut [f64],
 }
 
 /// Runs `program` on `block`.
@@ -76,7 +77,7 @@ pub struct Block<'a> {
 /// No other thread may use the block. Its buffer must be aligned for vectors and hold every address in `program`, and
 /// its home every offset.
 pub unsafe fn run<S: Simd>(simd: S, program: &[Instruction<S::Vector>], block: Block) {
-    let Block { buffer, home, index, lookahead } = block;
+    let Block { buffer, home, index, lookahead, sums } = block;
     for instruction in program.iter().filter(|instruction| instruction.controls.matches(index)) {
         let task = Task { simd, instruction, buffer, index, lookahead };
         // A function for each kernel keeps their loops from competing for registers.
@@ -88,6 +89,11 @@ pub unsafe fn run<S: Simd>(simd: S, program: &[Instruction<S::Vector>], block: B
         match &instruction.kernel {
             Kernel::Load(transfer) => enter!(transfer::<true>(transfer, home)),
             Kernel::Store(transfer) => enter!(transfer::<false>(transfer, home)),
+            Kernel::Clear => enter!(clear()),
+            Kernel::Sum(by_lane) => {
+                let sums = &mut *sums;
+                enter!(sum(by_lane, sums));
+            }
             &Kernel::Exchange { lane: 3, stride } if S::LANES > 8 => enter!(exchange::<3>(stride)),
             &Kernel::Exchange { lane: 2, stride } if S::LANES > 4 => enter!(exchange::<2>(stride)),
             &Kernel::Exchange { lane: 1, stride } if S::LANES > 2 => enter!(exchange::<1>(stride)),
@@ -188,6 +194,31 @@ impl<'a, S: Simd> Task<'a, S> {
                 }
             }
         });
+    }
+
+    #[inline(always)]
+    fn clear(self) {
+        let own = self.member(0);
+        visit!(self, &place in self.instruction.places => {
+            own.set(place, Split::<S::Vector>::zeroed());
+        });
+    }
+
+    #[inline(always)]
+    fn sum(self, by_lane: &[u16; 16], sums: &mut [f64]) {
+        let own = self.member(0);
+        for (class, run) in self.runs() {
+            let mut totals = [0.0; 16];
+            visit!(self, &place in run => {
+                let Split::<S::Vector> { re, im } = own.get(place);
+                for lane in 0..S::LANES {
+                    totals[lane] += widen(Amp::new(lanes(&re)[lane], lanes(&im)[lane])).norm_sqr();
+                }
+            });
+            for lane in 0..S::LANES {
+                sums[class ^ usize::from(by_lane[lane])] += totals[lane];
+            }
+        }
     }
 
     #[inline(always)]

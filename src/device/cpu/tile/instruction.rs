@@ -3,7 +3,7 @@
 //! A qubit that a step reads may lie in the lanes, in the block or outside it. The first kind is folded into the
 //! coefficients and the second into the list of vectors to visit, so the third is all that is tested, once a block.
 
-use super::layout::{Map, Trip, Work};
+use super::layout::{Map, Trip, Work, slot_of};
 use crate::device::cpu::simd::{Simd, Split};
 use crate::device::cpu::state::Span;
 use crate::op::{Action, PauliTerm};
@@ -47,6 +47,9 @@ pub fn class_of(selectors: &[u64], index: u64) -> usize {
 pub enum Kernel<V> {
     Load(Transfer),
     Store(Transfer),
+    Clear,
+    /// Adds each squared size to the sum that its class names, with the lane's own part of the class given here.
+    Sum([u16; 16]),
     Exchange {
         lane: u8,
         stride: usize,
@@ -98,7 +101,8 @@ pub struct Turn<V> {
 impl<V> Kernel<V> {
     fn pace(&self) -> u64 {
         match self {
-            Kernel::Load(_) | Kernel::Store(_) | Kernel::Multiply { .. } | Kernel::Flip(_) => 2,
+            Kernel::Load(_) | Kernel::Store(_) | Kernel::Clear | Kernel::Sum(_) => 2,
+            Kernel::Multiply { .. } | Kernel::Flip(_) => 2,
             Kernel::Exchange { .. } | Kernel::Turn(_) | Kernel::Mix(_) => 4,
             Kernel::TwoTurns(_) => 12,
             Kernel::Pair { is_real, .. } => 32 >> u32::from(*is_real),
@@ -121,7 +125,12 @@ impl<V> Instruction<V> {
 pub fn encode<S: Simd>(simd: S, trip: &Trip) -> Vec<Instruction<S::Vector>> {
     let mut encoder = Encoder { simd, block: trip.block, program: Vec::new(), waiting: None, phased: 0 };
     let slot = |qubit: u8| trip.slots[usize::from(qubit)];
-    trip.load.iter().for_each(|qubits| encoder.transfer(Kernel::Load, qubits));
+    if let Some(qubits) = &trip.load {
+        if trip.live.mask != 0 {
+            encoder.push(Pattern::ANY, &[], [0, 0], Kernel::Clear);
+        }
+        encoder.transfer(Kernel::Load, qubits, trip.live.relabelled(|qubit| slot_of(qubit, qubits)));
+    }
     encoder.exchange(&trip.before);
     for work in trip.work {
         match *work {
@@ -131,7 +140,12 @@ pub fn encode<S: Simd>(simd: S, trip: &Trip) -> Vec<Instruction<S::Vector>> {
         }
     }
     encoder.exchange(&trip.after);
-    trip.store.iter().for_each(|qubits| encoder.transfer(Kernel::Store, qubits));
+    if let Some(bins) = &trip.bins {
+        let selectors: Vec<u64> = bins.iter().copied().map(bit).collect();
+        let by_lane = from_fn(|lane| class_of(&selectors, lane as u64) as u16);
+        encoder.push(Pattern::ANY, &selectors, [0, 0], Kernel::Sum(by_lane));
+    }
+    trip.store.iter().for_each(|qubits| encoder.transfer(Kernel::Store, qubits, Pattern::ANY));
     encoder.turn(None);
     encoder.program
 }
@@ -222,18 +236,19 @@ impl<S: Simd> Encoder<S> {
         self.simd.mask(|lane| Self::allows(controls, lane as u64))
     }
 
-    fn transfer(&mut self, kernel: fn(Transfer) -> Kernel<S::Vector>, qubits: &Map) {
+    fn transfer(&mut self, kernel: fn(Transfer) -> Kernel<S::Vector>, qubits: &Map, live: Pattern) {
         let offset = |slot: u8| size_of::<Amp>() << qubits[usize::from(slot)];
-        let mut slots: Vec<u8> = members(self.block).collect();
+        let mut slots: Vec<u8> = members(self.block & !live.mask).collect();
         slots.sort_by_key(|&slot| offset(slot));
         let mut places = Vec::with_capacity(1 << slots.len());
-        places.push((0, 0));
+        let first = live.value & self.block;
+        places.push((address(first) as u32, members(first).map(offset).sum()));
         for slot in slots {
             let (known, steps) = (places.len(), (address(bit(slot)) as u32, offset(slot)));
             places.extend_from_within(..);
             places[known..].iter_mut().for_each(|place| *place = (place.0 + steps.0, place.1 + steps.1));
         }
-        self.push(Pattern::ANY, &[], [self.block, 0], kernel(Transfer { places, apart: offset(0) }));
+        self.push(live, &[], [self.block, 0], kernel(Transfer { places, apart: offset(0) }));
     }
 
     fn exchange(&mut self, exchanges: &[(u8, u8)]) {

@@ -7,10 +7,14 @@
 use super::{BLOCK_QUBITS, RUN_QUBITS};
 use crate::op::Op;
 use crate::plan::{Pair, Stage, Step};
-use crate::qubits::{MAX_QUBITS, bit, lowest, members, relabel};
+use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, lowest, members, relabel};
 
 /// Indexed by qubit or by slot.
 pub type Map = [u8; MAX_QUBITS];
+
+pub fn slot_of(qubit: u8, qubits: &Map) -> u8 {
+    qubits.iter().take_while(|&&other| other != qubit).count() as u8
+}
 
 /// What happens to each block of a tile, in the order of the fields.
 pub struct Trip<'a> {
@@ -18,12 +22,16 @@ pub struct Trip<'a> {
     pub block: u64,
     /// If the block comes from the state, the qubit in each slot.
     pub load: Option<Map>,
+    /// The amplitudes of the tile that are loaded. The others start as zero.
+    pub live: Pattern,
     /// Pairs of a lane's slot and one of the block's.
     pub before: Vec<(u8, u8)>,
     /// Each qubit's slot during the work.
     pub slots: Map,
     pub work: &'a [Work<'a>],
     pub after: Vec<(u8, u8)>,
+    /// If squared sizes are summed, the slots whose values choose the sum.
+    pub bins: Option<Qubits>,
     /// If the block goes back to the state, the qubit that each slot becomes.
     pub store: Option<Map>,
 }
@@ -62,8 +70,21 @@ pub fn work_of(stages: &[Stage]) -> Vec<Work<'_>> {
 
 /// The trips that do `work` and store each qubit of `tile` at its `destination`. Unless every qubit stays where it
 /// is, the trip that stores is not the one that loads.
-pub fn trips<'a>(lane_slots: u32, tile: u64, mut work: &'a [Work<'a>], destination: &Map) -> Vec<Trip<'a>> {
-    let mut layout = Layout { lane_slots, tile, destination, qubits: [0; MAX_QUBITS], trips: Vec::new() };
+pub fn trips<'a>(
+    lane_slots: u32,
+    tile: u64,
+    live: Pattern,
+    mut work: &'a [Work<'a>],
+    destination: &Map,
+) -> Vec<Trip<'a>> {
+    let mut layout = Layout {
+        lane_slots,
+        tile,
+        live: Pattern { mask: live.mask & tile, value: live.value & tile },
+        destination,
+        qubits: [0; MAX_QUBITS],
+        trips: Vec::new(),
+    };
     layout.qubits.iter_mut().zip(members(tile).chain(members(!tile))).for_each(|(slot, qubit)| *slot = qubit);
     // Splitting two vectors into real and imaginary parts puts the qubit that told them apart in the first lane slot.
     layout.qubits[..lane_slots as usize].rotate_right(1);
@@ -89,6 +110,7 @@ pub fn trips<'a>(lane_slots: u32, tile: u64, mut work: &'a [Work<'a>], destinati
 struct Layout<'a, 'b> {
     lane_slots: u32,
     tile: u64,
+    live: Pattern,
     destination: &'b Map,
     /// The qubit in each slot.
     qubits: Map,
@@ -134,14 +156,25 @@ impl<'a> Layout<'a, '_> {
             let slot = idle.max_by_key(merit).expect("a tile has a qubit to spare for each lane");
             self.qubits.swap(lane.into(), slot.into());
             match &mut load {
-                Some(load) if lane == 0 => load.swap(0, slot.into()),
+                // A vector is loaded whole or not at all.
+                Some(load) if lane == 0 && self.live.mask & bit(self.qubits[0]) == 0 => load.swap(0, slot.into()),
                 _ => before.push((lane, slot)),
             }
         }
         let mut slots = [0; MAX_QUBITS];
         self.qubits.iter().zip(0..).for_each(|(&qubit, slot)| slots[usize::from(qubit)] = slot);
         let block = relabel(held, |qubit| slots[usize::from(qubit)]);
-        self.trips.push(Trip { block, load, before, slots, work, after: Vec::new(), store: None });
+        self.trips.push(Trip {
+            block,
+            load,
+            live: self.live,
+            before,
+            slots,
+            work,
+            after: Vec::new(),
+            bins: None,
+            store: None,
+        });
     }
 
     fn finish(mut self) -> Vec<Trip<'a>> {

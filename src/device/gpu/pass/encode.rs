@@ -7,7 +7,7 @@ use super::program::{self, *};
 use crate::op::{Action, Op};
 use crate::plan::{Pass, Stage, Step};
 use crate::precision::{Amp, C64, ONE, narrow_real};
-use crate::qubits::{Pattern, Qubits, bit, lowest, members};
+use crate::qubits::{Pattern, Qubits, bit, extract, lowest, members};
 use smallvec::SmallVec;
 
 /// The most terms in one instruction.
@@ -35,13 +35,13 @@ impl<'a> Encoder<'a> {
             Stage::Whole(op) => op.moved(),
         };
         let stored_at = |to| members(pass.tile).find(|&qubit| pass.destination[usize::from(qubit)] == to);
-        let layout = Layout::new(pass.tile, num_qubits);
+        let layout = Layout::new(pass, num_qubits);
         Self {
             pass,
             num_qubits,
             has_tensor_cores,
             finished: Vec::new(),
-            program: loading(pass, num_qubits, &layout),
+            program: loading(pass, pass.live, num_qubits, &layout),
             layout,
             moved: pass.stages.iter().map(moved).collect(),
             begun: 0,
@@ -49,7 +49,8 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    pub fn run(mut self) -> Vec<Draft> {
+    /// The last program sums over `bins`, if its sink is given rows.
+    pub fn run(mut self, bins: &Qubits) -> Vec<Draft> {
         let mut can_store = false;
         for stage in &self.pass.stages {
             self.begun += 1;
@@ -68,6 +69,13 @@ impl<'a> Encoder<'a> {
             self.begin_storing(self.stored_lowest);
         }
         let destination = self.pass.destination;
+        let sink = &mut self.program.sink;
+        sink.num_bins = bins.len() as u32;
+        for (b, bin) in bins.iter().enumerate() {
+            let qubit = 1 << destination.iter().take_while(|&to| to != bin).count();
+            (sink.ones[b], sink.who[b]) = (self.layout.ones(qubit).sum(), self.layout.who(qubit));
+            sink.held |= u32::from(sink.ones[b] != 0) << b;
+        }
         self.submit(|qubit| destination[usize::from(qubit)]);
         self.finished
     }
@@ -101,8 +109,8 @@ impl<'a> Encoder<'a> {
         if !self.has_room(coefficients) {
             self.begin_storing((0..PINNED as u8).collect());
             self.submit(|qubit| qubit);
-            self.layout = Layout::new(self.pass.tile, self.num_qubits);
-            self.program = loading(self.pass, self.num_qubits, &self.layout);
+            self.layout = Layout::new(self.pass, self.num_qubits);
+            self.program = loading(self.pass, Pattern::ANY, self.num_qubits, &self.layout);
         }
     }
 
@@ -274,11 +282,31 @@ impl<'a> Encoder<'a> {
     }
 }
 
-/// A program that so far only loads the tile.
-fn loading(pass: &Pass, num_qubits: u32, layout: &Layout) -> Draft {
+/// A program that so far only loads the part of each tile that is `live`.
+fn loading(pass: &Pass, live: Pattern, num_qubits: u32, layout: &Layout) -> Draft {
     let (stages, instructions) = (Vec::with_capacity(16), Vec::with_capacity(MAX_INSTRUCTIONS / 2));
-    let outside = lowest(num_qubits) & !pass.tile;
-    let mut draft = Draft { outside, loading: layout.loading(), stages, instructions, ..Draft::default() };
+    let (outside, fixed) = (lowest(num_qubits) & !pass.tile & !pass.live.mask, pass.live.value & !pass.tile);
+    // A copy's number is the thread's, and above that its turn.
+    let [mask, value] = [live.mask, live.value].map(|qubits| (extract(qubits, pass.tile) >> COPY_BITS) as u32);
+    let thread_bits = layout.threads.len();
+    let is_live = |turn: &u32| (turn << thread_bits ^ value) & mask >> thread_bits << thread_bits == 0;
+    let source = Source {
+        fixed: layout.who(fixed),
+        controls: mask % (1 << thread_bits),
+        states: value % (1 << thread_bits),
+        copies: (0..1 << (HELD - COPY_BITS)).filter(is_live).map(|turn| 1 << turn).sum(),
+    };
+    let (tile_qubits, start) = (thread_bits + HELD, fixed * size_of::<Amp>() as u64);
+    let mut draft = Draft {
+        tile_qubits,
+        start,
+        outside,
+        source,
+        loading: layout.loading(),
+        stages,
+        instructions,
+        ..Draft::default()
+    };
     let copied = members(pass.tile).skip(COPY_BITS);
     draft.load.iter_mut().zip(copied).for_each(|(offset, qubit)| *offset = byte_offset(qubit));
     draft

@@ -2,8 +2,9 @@
 
 use super::program::{AmpSet, BANK_BITS, COPY_BITS, HELD, LANE_BITS, Stage};
 use crate::device::gpu::kernel::swizzle;
+use crate::plan::Pass;
 use crate::precision::Amp;
-use crate::qubits::{MAX_QUBITS, Qubits, bit, members};
+use crate::qubits::{MAX_QUBITS, Qubits, bit, lowest, members};
 
 pub struct Layout {
     tile: u64,
@@ -17,12 +18,13 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The layout in which a tile is loaded.
-    pub fn new(tile: u64, num_qubits: u32) -> Self {
+    /// The layout in which a tile is loaded. The qubits that number the tiles come before those that are fixed.
+    pub fn new(&Pass { tile, live, .. }: &Pass, num_qubits: u32) -> Self {
+        let outside = lowest(num_qubits) & !tile;
         let thread_bits = tile.count_ones() as usize - HELD;
         let (mut place, mut who) = ([0; MAX_QUBITS], [0; MAX_QUBITS]);
         members(tile).zip(0..).for_each(|(qubit, i)| place[usize::from(qubit)] = i);
-        for (qubit, i) in members(!tile).take_while(|&qubit| u32::from(qubit) < num_qubits).zip(thread_bits..) {
+        for (qubit, i) in members(outside & !live.mask).chain(members(outside & live.mask)).zip(thread_bits..) {
             who[usize::from(qubit)] = 1 << i;
         }
         let (threads, registers) =

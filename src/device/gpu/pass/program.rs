@@ -27,6 +27,8 @@ shared_with_kernel! {
     MAX_THREAD_BITS: usize = 7;
     MAX_TENSOR_CHAIN: usize = HELD;
     MAX_PLAIN_CHAIN: usize = 3;
+    /// The most qubits whose outcomes a pass sums.
+    MAX_BINS: usize = 6;
     MAX_STAGES: usize = 40;
     MAX_GROUPS: usize = 64;
     MAX_INSTRUCTIONS: usize = 256;
@@ -108,12 +110,40 @@ pub struct Stage {
     pub zero: u32,
 }
 
+/// Which amplitudes hold data.
+#[derive(Clone, Copy, Default, Zeroable)]
+#[repr(C)]
+pub struct Source {
+    /// The bits of `who` that are 1 in every tile.
+    pub fixed: u32,
+    /// The threads that copy from memory, and which of their copies they make.
+    pub controls: u32,
+    pub states: u32,
+    pub copies: u32,
+}
+
+/// The sums of |amplitude|² that a program takes.
+#[derive(Clone, Copy, Default, Zeroable)]
+#[repr(C)]
+pub struct Sink {
+    /// A row of sums for each warp of each block, or 0 if the program takes none.
+    pub rows: u64,
+    pub num_bins: u32,
+    /// The bits of a sum's number that are register bits.
+    pub held: u32,
+    /// For each bit of a sum's number, the amplitudes in which it is 1, or else the bit of `who` that it is.
+    pub ones: [AmpSet; MAX_BINS],
+    pub who: [u32; MAX_BINS],
+}
+
 #[derive(Zeroable)]
 #[repr(C)]
 pub struct Program {
     pub state: u64,
     pub num_tiles: u64,
     pub outside: u64,
+    pub source: Source,
+    pub sink: Sink,
     pub load: [u64; MAX_THREAD_BITS + HELD],
     pub store: [u64; MAX_THREAD_BITS + HELD],
     pub num_stages: u32,
@@ -129,7 +159,12 @@ pub struct Program {
 /// The parts of a [`Program`] that are in use, which are usually a small share of it.
 #[derive(Default)]
 pub struct Draft {
+    pub tile_qubits: usize,
+    /// The byte at which the first tile starts.
+    pub start: u64,
     pub outside: u64,
+    pub source: Source,
+    pub sink: Sink,
     pub load: [u64; MAX_THREAD_BITS + HELD],
     pub store: [u64; MAX_THREAD_BITS + HELD],
     pub loading: Stage,
@@ -147,7 +182,9 @@ impl Program {
             to[..from.len()].copy_from_slice(from);
             from.len() as u32
         }
-        (self.state, self.num_tiles, self.outside) = (state, 1 << draft.outside.count_ones(), draft.outside);
+        (self.state, self.num_tiles, self.outside) =
+            (state + draft.start, 1 << draft.outside.count_ones(), draft.outside);
+        (self.source, self.sink) = (draft.source, draft.sink);
         (self.load, self.store, self.loading) = (draft.load, draft.store, draft.loading);
         self.num_stages = copy(&mut self.stages, &draft.stages);
         self.num_groups = copy(&mut self.groups, &draft.groups);
