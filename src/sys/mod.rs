@@ -2,5 +2,6 @@
 
 pub mod fork;
 pub mod memory;
+mod openmp;
 pub mod pool;
 pub mod variables;
