@@ -37,8 +37,11 @@ template <class Measure, bool RAISED> struct Weighted {
 struct Overlap {
     static DEVICE c64 of(const Reduction& p, u64 i, u64) { return conj(read(p, 0, i)) * read(p, 1, i); }
 };
+// The exponent holds a factor on the second operand.
 struct Distance {
-    static DEVICE c64 of(const Reduction& p, u64 i, u64) { return {normSquared(read(p, 0, i) - read(p, 1, i)), 0}; }
+    static DEVICE c64 of(const Reduction& p, u64 i, u64) {
+        return {normSquared(read(p, 0, i) - p.exponent * read(p, 1, i)), 0};
+    }
 };
 // The argument is the number of row qubits.
 struct Sandwich {

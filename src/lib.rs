@@ -4,9 +4,11 @@ mod capi;
 pub mod sim;
 
 pub mod device;
+mod engine;
 mod plan;
 mod sys;
 
+mod coset;
 pub mod error;
 pub mod op;
 pub mod precision;

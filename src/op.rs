@@ -95,6 +95,42 @@ impl Op {
         self
     }
 
+    /// What this Op does to the amplitudes that match `known`, none of whose qubits it moves. The result does not name
+    /// them. None if the controls rule those amplitudes out.
+    pub fn given(mut self, known: Pattern) -> Option<Self> {
+        let Pattern { mask, value } = self.controls;
+        if (value ^ known.value) & mask & known.mask != 0 {
+            return None;
+        }
+        self.controls = Pattern { mask: mask & !known.mask, value: value & !known.mask };
+        match &mut self.action {
+            Action::Diagonal { targets, entries } if targets.mask() & known.mask != 0 => {
+                let free: Qubits = targets.iter().copied().filter(|&target| bit(target) & known.mask == 0).collect();
+                let entry = |number| entries[targets.gather(free.scatter(number) | known.value) as usize];
+                (*entries, *targets) = ((0..1 << free.len()).map(entry).collect(), free);
+            }
+            Action::Pauli { term, .. } => {
+                *term = PauliTerm { x: term.x, z: term.z & !known.mask, coefficient: term.factor_from(known.value) };
+            }
+            _ => {}
+        }
+        Some(self)
+    }
+
+    /// The memory that this Op takes.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + match &self.action {
+                Action::Dense { matrix: elements, .. } | Action::Diagonal { entries: elements, .. }
+                    if elements.spilled() =>
+                {
+                    size_of_val(&elements[..])
+                }
+                _ => 0,
+            }
+    }
+
     pub fn conjugated(mut self) -> Self {
         match &mut self.action {
             Action::Dense { matrix: elements, .. } | Action::Diagonal { entries: elements, .. } => {

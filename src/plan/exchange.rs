@@ -18,6 +18,8 @@ pub struct Split {
     pub local_qubits: u32,
     /// What is sent lies in runs of at least 2^run_qubits amplitudes, where it is that large.
     pub run_qubits: u32,
+    /// The index of this rank's first amplitude. No plan depends on it.
+    pub first: u64,
 }
 
 /// One step that all ranks take. Its qubits are positions.
@@ -26,12 +28,22 @@ pub struct Split {
 pub enum Leg {
     /// Ops that move only local positions.
     Local(Vec<Op>),
+    Trade(Trade),
+
+    /// The operator of [`route_wide`], whose targets are now local.
+    Wide {
+        targets: Qubits,
+        controls: Pattern,
+    },
+}
+
+/// A step that sends amplitudes.
+#[derive(Clone, Debug)]
+pub enum Trade {
     /// Where `controls` match, the members of `local` change places with those of `remote`, in order.
     Exchange { local: Qubits, remote: Qubits, controls: Pattern },
     /// An Op that is applied in place, from copies of the other ranks' amplitudes.
     Across(Op),
-    /// The operator of [`route_wide`], whose targets are now local.
-    Wide { targets: Qubits, controls: Pattern },
 }
 
 impl Leg {
@@ -39,10 +51,10 @@ impl Leg {
     pub fn traffic(&self) -> Option<[u64; 3]> {
         match self {
             Self::Local(_) | Self::Wide { .. } => None,
-            Self::Exchange { local, remote, controls } => {
+            Self::Trade(Trade::Exchange { local, remote, controls }) => {
                 Some([local.mask() | remote.mask(), controls.mask, controls.value])
             }
-            Self::Across(op) => Some([op.moved(), op.controls.mask, op.controls.value]),
+            Self::Trade(Trade::Across(op)) => Some([op.moved(), op.controls.mask, op.controls.value]),
         }
     }
 }
@@ -55,6 +67,20 @@ pub struct Parcel {
 }
 
 impl Split {
+    /// A state that one rank holds.
+    pub fn whole(num_qubits: u32) -> Self {
+        Self { num_qubits, local_qubits: num_qubits, run_qubits: 0, first: 0 }
+    }
+
+    pub fn is_spread(self) -> bool {
+        self.local_qubits < self.num_qubits
+    }
+
+    /// The indices that this rank holds.
+    pub fn own(self) -> Pattern {
+        Pattern { mask: self.remote(), value: self.first }
+    }
+
     pub fn local(self) -> u64 {
         lowest(self.local_qubits)
     }
@@ -90,8 +116,10 @@ impl Split {
     pub fn cost(self, legs: &[Leg]) -> f64 {
         let cost = |leg: &Leg| match leg {
             Leg::Local(_) | Leg::Wide { .. } => 0.0,
-            Leg::Exchange { remote, controls, .. } => (1.0 - fraction(remote.mask())) * fraction(controls.mask),
-            Leg::Across(op) => self.cost_across(op),
+            Leg::Trade(Trade::Exchange { remote, controls, .. }) => {
+                (1.0 - fraction(remote.mask())) * fraction(controls.mask)
+            }
+            Leg::Trade(Trade::Across(op)) => self.cost_across(op),
         };
         legs.iter().map(cost).sum()
     }
@@ -219,7 +247,11 @@ impl Router {
     fn swap(&mut self, a: u8, b: u8) {
         let op = self.placed(Action::Swap(a, b).into());
         self.positions.swap(a.into(), b.into());
-        if self.split.crosses(&op) { self.legs.push(Leg::Across(op)) } else { push_local(&mut self.legs, op) }
+        if self.split.crosses(&op) {
+            self.legs.push(Leg::Trade(Trade::Across(op)))
+        } else {
+            push_local(&mut self.legs, op)
+        }
     }
 
     /// Raises the local ones among `wires`, so that fixing their values leaves long runs.
@@ -237,11 +269,11 @@ impl Router {
     /// Each pair is a local wire and a remote one.
     fn exchange(&mut self, pairs: &[(u8, u8)], controls: Pattern) {
         self.lift(pairs.iter().fold(controls.mask, |set, &(local, _)| set | bit(local)));
-        self.legs.push(Leg::Exchange {
+        self.legs.push(Leg::Trade(Trade::Exchange {
             local: pairs.iter().map(|pair| self.position(pair.0)).collect(),
             remote: pairs.iter().map(|pair| self.position(pair.1)).collect(),
             controls: controls.relabelled(|wire| self.position(wire)),
-        });
+        }));
         pairs.iter().for_each(|&(local, remote)| self.positions.swap(local.into(), remote.into()));
     }
 
@@ -288,7 +320,7 @@ impl Router {
             return self.visit(moved, op.controls, |router| router.run_local(op));
         }
         self.lift(op.controls.mask | if let Action::Pauli { .. } = op.action { 0 } else { moved });
-        self.legs.push(Leg::Across(self.placed(op)));
+        self.legs.push(Leg::Trade(Trade::Across(self.placed(op))));
     }
 
     /// Runs all that it can, exchanges for the wires that let the most run next, and repeats.

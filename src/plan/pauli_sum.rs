@@ -3,7 +3,7 @@
 //! A term pairs amplitude i with amplitude i ^ x. A [`Tile`] is a coset of an XOR-span, so it holds both members of
 //! every pair for each mask x in the span, however many qubits the mask has.
 
-use crate::device::span_member;
+use crate::coset::span_member;
 use crate::op::PauliTerm;
 use crate::precision::{C64, ZERO};
 use crate::qubits::{deposit, extract, lowest, odd};

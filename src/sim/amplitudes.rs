@@ -1,6 +1,7 @@
 //! Reading and writing amplitudes by index, and the host's copy of them.
 
 use super::{Deployment, Register};
+use crate::device::Transfer;
 use crate::ensure;
 use crate::error::Result;
 use crate::precision::Amp;
@@ -143,7 +144,7 @@ impl Register {
             block.strips(gpu).try_for_each(|strip| {
                 buffer.resize(strip.len, Amp::ZERO);
                 if strip.len > block.height * strip.columns.len() {
-                    state.get_own(strip.start, &mut buffer)?;
+                    state.transfer(Transfer::GetOwn(strip.start, &mut buffer))?;
                 }
                 block.visit(&strip, |row, column, place| buffer[place] = load(row, column));
                 state.set(strip.start, &buffer)
@@ -152,19 +153,19 @@ impl Register {
     }
 
     /// Writing all amplitudes is an initialisation.
-    fn write(&mut self, count: u64, body: impl FnOnce(&mut dyn crate::device::Backend) -> Result<()>) -> Result<()> {
+    fn write(&mut self, count: u64, body: impl FnOnce(&mut dyn crate::device::Device) -> Result<()>) -> Result<()> {
         if count == self.dimensions().num_amps() { self.overwrite(WRITING, body) } else { self.modify(WRITING, body) }
     }
 
     /// The number of amplitudes on this rank.
     pub fn num_local_amps(&self) -> i64 {
-        1 << self.storage().local_qubits
+        1 << self.storage().split.local_qubits
     }
 
     /// Brings the host's copy of some of this rank's amplitudes up to date.
     pub fn download(&mut self, start: i64, count: i64) -> Result<()> {
         let Some(range) = self.local_span(start, count)? else { return self.flush() };
-        self.read(|state| state.download(range))
+        self.read(|state| state.transfer(Transfer::Download(range)))
     }
 
     /// Makes the host's copy of all of this rank's amplitudes the state.
@@ -172,8 +173,8 @@ impl Register {
         let all = 0..self.num_local_amps() as u64;
         // Running it would spoil the host's copy.
         self.announce(WRITING)?;
-        self.drop_queue();
-        self.overwrite(WRITING, |state| state.upload(all))
+        self.state.drop_pending();
+        self.overwrite(WRITING, |state| state.transfer(Transfer::Upload(all)))
     }
 
     /// Makes the host's copy of some of this rank's amplitudes part of the state.
@@ -183,7 +184,7 @@ impl Register {
             self.deployment().gpu || !self.has_queued_ops(),
             "cpuAmps was edited while gates were queued for it. With fusion on, call syncQuregFromGpu before editing."
         );
-        self.modify(WRITING, |state| state.upload(range))
+        self.modify(WRITING, |state| state.transfer(Transfer::Upload(range)))
     }
 
     /// An empty span may start anywhere, so that a rank can sit a call out.

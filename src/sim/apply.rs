@@ -3,6 +3,7 @@
 use super::Register;
 use super::gate::{Gate, Lowered};
 use crate::device::{WideForm, WideOp};
+use crate::engine;
 use crate::error::Result;
 use crate::op::Op;
 use std::f64::consts::PI;
@@ -103,7 +104,7 @@ impl Register {
 
     fn act_wide(&mut self, side: Side, mut op: WideOp) -> Result<()> {
         if side != Side::Right {
-            self.read(|state| state.apply_wide(&op))?;
+            self.read(|state| engine::apply_wide(state, &op))?;
         }
         match (side, &mut op.form) {
             (Side::Left, _) => return Ok(()),
@@ -114,7 +115,7 @@ impl Register {
         op.controls = op.controls.relabelled(self.to_columns());
         op.targets = op.targets.iter().copied().map(self.to_columns()).collect();
         // With one side done, no failure leaves the state as it was.
-        self.read(|state| state.apply_wide(&op))
+        self.read(|state| engine::apply_wide(state, &op))
             .map_err(|error| if side == Side::Both { self.lose(error) } else { error })
     }
 

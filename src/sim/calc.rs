@@ -2,11 +2,11 @@
 
 use super::operators::Form;
 use super::{Matrix, Register, check};
-use crate::device::{Coset, Measure};
+use crate::device::{Coset, Measure, Reduction};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
-use crate::precision::{C64, widen};
+use crate::precision::{C64, ONE, widen};
 use crate::qubits::{Pattern, bit};
 
 impl Register {
@@ -23,7 +23,8 @@ impl Register {
 
     fn norm_squared(&mut self) -> Result<f64> {
         let all = Coset { base: 0, generators: (0..self.dimensions().index_bits() as u8).map(bit).collect() };
-        Ok(self.read(|state| state.bin_sums(&all, &[], Measure::NormSquared))?[0])
+        Ok(self.read(|state| state.reduce(Reduction::Bins { over: &all, bins: &[], measure: Measure::NormSquared }))?
+            [0])
     }
 
     /// ⟨ψ|H|ψ⟩ or Tr(Hρ) for a Hermitian sum.
@@ -36,7 +37,7 @@ impl Register {
         self.require_paulis(sum, Pattern::ANY)?;
         let diagonal = self.is_density().then(|| self.basis_states(Pattern::ANY));
         self.read(|state| match diagonal {
-            Some(diagonal) => state.image_sum(&diagonal, sum),
+            Some(diagonal) => state.sum(Reduction::Image(&diagonal, sum)),
             None => Ok(state.expectations(&[sum])?[0]),
         })
     }
@@ -54,7 +55,7 @@ impl Register {
         check::finite(exponent, "exponent")?;
         let (over, measure, weights) =
             (self.basis_states(Pattern::ANY), self.probability_measure(), self.borrow(diagonal)?);
-        self.read(|state| state.weighted_sum(&over, measure, &weights, exponent))
+        self.read(|state| state.sum(Reduction::Weighted { over: &over, measure, weights: &weights, exponent }))
     }
 
     /// ⟨a|b⟩, Tr(A†B), ⟨a|B|a⟩ or ⟨b|A†|b⟩. Here and below, None stands for this register.
@@ -66,9 +67,10 @@ impl Register {
         }
         let is_sandwich = self.is_density() != other.is_density();
         let other = other.lend_to(self)?;
-        self.read(
-            |state| if is_sandwich { Ok(state.sandwich(&other, &other)?.conj()) } else { state.inner_product(&other) },
-        )
+        self.read(|state| match is_sandwich {
+            true => Ok(state.sum(Reduction::Sandwich { rows: &other, columns: &other })?.conj()),
+            false => state.sum(Reduction::Overlap(&other)),
+        })
     }
 
     /// |⟨a|b⟩|² or ⟨ψ|ρ|ψ⟩
@@ -90,7 +92,7 @@ impl Register {
             (_, Some(other)) => {
                 self.require_same_qubits(other)?;
                 let other = other.lend_to(self)?;
-                self.read(|state| state.distance_squared(&other))?
+                self.read(|state| state.sum(Reduction::Distance(ONE, &other)))?.re
             }
         };
         Ok(squared.sqrt())

@@ -1,7 +1,7 @@
 //! Where amplitudes live, and how that is chosen.
 
 use super::{Dimensions, environment};
-use crate::device::Backend;
+use crate::device::Device;
 use crate::device::cluster::{ClusterBackend, world};
 use crate::device::cpu::CpuBackend;
 use crate::device::gpu::GpuBackend;
@@ -24,7 +24,7 @@ pub struct Deployment {
 impl Deployment {
     /// The one place that makes back ends. `num_qubits` counts all ranks' amplitudes, whose values are unspecified.
     /// It succeeds on every rank or on none.
-    pub fn allocate(self, num_qubits: u32) -> Result<Box<dyn Backend>> {
+    pub fn allocate(self, num_qubits: u32) -> Result<Box<dyn Device>> {
         let place = if self.gpu { Place::Gpu } else { Place::Host };
         if self.distributed {
             let make = move |num_qubits| self.allocate_locally(num_qubits);
@@ -33,7 +33,7 @@ impl Deployment {
         world().allocate(num_qubits, place, || self.allocate_locally(num_qubits))
     }
 
-    fn allocate_locally(self, num_qubits: u32) -> Result<Box<dyn Backend>> {
+    fn allocate_locally(self, num_qubits: u32) -> Result<Box<dyn Device>> {
         Ok(match self.gpu {
             true => Box::new(GpuBackend::allocate(num_qubits)?),
             false => Box::new(CpuBackend::allocate(num_qubits, self.threaded)?),

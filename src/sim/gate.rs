@@ -359,7 +359,7 @@ impl Register {
 
     #[inline]
     fn require_room_to_mix(&self, count: usize) -> Result<()> {
-        let local = self.storage().local_qubits;
+        let local = self.storage().split.local_qubits;
         ensure!(
             count <= local.max(1) as usize,
             "With 2^{local} amplitudes, each node's communication buffer cannot simultaneously store the 2^{count} \

@@ -2,7 +2,7 @@
 
 use super::gate::scaling;
 use super::{Deployment, Dimensions, Register, Side, check, environment, random};
-use crate::device::{Backend, Fill, Operand};
+use crate::device::{Assignment, Device, Fill, Operand};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
@@ -52,7 +52,9 @@ impl Register {
             return self.set(0, amps);
         }
         let pure = Operand::host(amps);
-        self.overwrite(INITIALISING, |state| state.add_outer_product(ZERO, ONE, &pure, &pure))
+        self.overwrite(INITIALISING, |state| {
+            state.assign(Assignment::OuterProduct { own: ZERO, factor: ONE, rows: &pure, columns: &pure })
+        })
     }
 
     /// A state drawn from the Haar measure.
@@ -138,8 +140,10 @@ impl Register {
             }
             operands.push((check::finite(weight, "coefficient")?, other.lend_to(self)?));
         }
-        let body = |state: &mut dyn Backend| match &operands[..] {
-            [(weight, pure)] if is_outer_product => state.add_outer_product(factor, *weight, pure, pure),
+        let body = |state: &mut dyn Device| match &operands[..] {
+            [(weight, pure)] if is_outer_product => {
+                state.assign(Assignment::OuterProduct { own: factor, factor: *weight, rows: pure, columns: pure })
+            }
             operands => state.combine(factor, operands),
         };
         if own.is_some() { self.modify("a sum of states", body) } else { self.overwrite(INITIALISING, body) }
@@ -159,7 +163,7 @@ impl Register {
         let sum = if side == Side::Right { &sum.iter().map(on_columns).collect::<Vec<_>>() } else { sum };
         let old = workspace.lend_to(self)?;
         self.modify(WHAT, |state| state.fill(&Fill::Constant(ZERO)))?;
-        self.modify(WHAT, |state| state.add_image(&old, sum)).map_err(|error| self.lose(error))
+        self.modify(WHAT, |state| state.assign(Assignment::AddImage(&old, sum))).map_err(|error| self.lose(error))
     }
 
     /// The qubits of a density matrix that are left when `qubits` are traced out, or with `retain`, the others are.
@@ -188,7 +192,9 @@ impl Register {
         let traced = source.basis_states(Pattern { mask: remaining, value: 0 });
         let bins: Vec<_> = members(source.diagonal_index(remaining)).map(bit).collect();
         let source = source.lend_to(self)?;
-        self.overwrite(INITIALISING, |state| state.set_to_bin_sums(&source, &traced, &bins))
+        self.overwrite(INITIALISING, |state| {
+            state.assign(Assignment::BinSums { source: &source, over: &traced, bins: &bins })
+        })
     }
 
     pub fn require_size(&self, num_qubits: u32) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Probabilities, projectors and measurement.
 
 use super::{Register, Side, check, random};
-use crate::device::{Coset, Measure};
+use crate::device::{Coset, Measure, Reduction};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::{Action, Op};
@@ -83,6 +83,11 @@ impl Register {
         self.keep("a projector", side, self.outcomes(qubits, outcomes)?, 1.0)
     }
 
+    /// Collapses to an outcome that the caller has drawn, and whose `probability` it has read from this state.
+    pub(super) fn collapse_qubit(&mut self, qubit: i32, outcome: bool, probability: f64) -> Result<()> {
+        self.collapse(self.outcomes(&[qubit], &[outcome.into()])?, probability)
+    }
+
     fn collapse(&mut self, outcome: Pattern, probability: f64) -> Result<()> {
         self.keep("a measurement", Side::Both, outcome, self.normaliser(probability))
     }
@@ -131,7 +136,7 @@ impl Register {
         let over = self.basis_states(Pattern { mask: fixed, ..given });
         let bins: Vec<_> = qubits.iter().map(|&qubit| self.diagonal_index(bit(qubit))).collect();
         let measure = self.probability_measure();
-        self.read(|state| state.bin_sums(&over, &bins, measure))
+        self.read(|state| state.reduce(Reduction::Bins { over: &over, bins: &bins, measure }))
     }
 
     /// Where the probability of a basis state is stored.

@@ -23,7 +23,6 @@ mod gate;
 mod init;
 mod measure;
 mod noise;
-mod queue;
 mod register;
 mod trotter;
 

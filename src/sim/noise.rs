@@ -40,7 +40,7 @@ impl Register {
             |same: bool, traced: bool| C64::from(kept * f64::from(same) + (1.0 - kept) / 4.0 * f64::from(traced));
         // Given the whole matrix, ranks see that they need send only sums along the diagonal, and a GPU multiplies
         // the neighbouring gates into it.
-        if qubits.mask() >> self.storage().local_qubits != 0 || self.deployment().gpu {
+        if qubits.mask() >> self.storage().split.local_qubits != 0 || self.deployment().gpu {
             let matrix = (0..256).map(|i| element(i % 17 == 0, i / 16 % 5 == 0 && i % 16 % 5 == 0)).collect();
             return self.submit(CHANNEL, [Action::Dense { targets: qubits, matrix }.into()]);
         }

@@ -1,11 +1,11 @@
-//! A register: a back end, and the queue of Ops that it has yet to run.
+//! A register: a state, and what it stands for.
 
 use super::environment::{self, Fusion};
 use super::gradient::Recording;
-use super::queue::Queue;
 use super::{Deployment, Request};
 use crate::device::gpu;
-use crate::device::{Backend, Fill, Operand, Storage};
+use crate::device::{Device, Fill, Operand, Storage};
+use crate::engine::State;
 use crate::ensure;
 use crate::error::{Error, Place, Result};
 use crate::op::Op;
@@ -60,24 +60,14 @@ impl std::fmt::Display for Dimensions {
 
 /// A state vector or a density matrix.
 pub struct Register {
-    /// Declared first, since it may refer to the back end.
-    queue: Queue,
-    backend: Box<dyn Backend>,
+    pub(super) state: State,
     dimensions: Dimensions,
     deployment: Deployment,
-    storage: SharedStorage,
-    /// The amplitudes are someone else's, who may look at them between calls.
-    borrowed: bool,
-    /// The failure that damaged the state. The call that met it has reported it.
-    lost: Option<Error>,
+    /// None where the process's mode holds.
+    fusion: Option<Fusion>,
+    pub(super) noise_sampling: bool,
     pub(super) recording: Option<Box<Recording>>,
 }
-
-/// A copy of the back end's addresses, which every C call compares with its struct's.
-struct SharedStorage(Storage);
-
-// SAFETY: the addresses are only compared and shown, never followed.
-unsafe impl Send for SharedStorage {}
 
 impl Register {
     /// The state |0…0⟩, deployed as suits its size.
@@ -99,23 +89,34 @@ impl Register {
 
     /// A register whose amplitudes are all zero.
     pub fn blank(dimensions: Dimensions, deployment: Deployment) -> Result<Self> {
-        let mut backend = deployment.allocate(dimensions.index_bits())?;
-        backend.fill(&Fill::Constant(ZERO))?;
-        Ok(Self { borrowed: false, ..Self::around(backend, dimensions, deployment) })
+        let mut device = deployment.allocate(dimensions.index_bits())?;
+        device.fill(&Fill::Constant(ZERO))?;
+        Ok(Self { fusion: None, ..Self::around(device, dimensions, deployment) })
     }
 
-    /// A register on someone else's amplitudes. It never leaves gates queued.
-    pub(crate) fn around(backend: Box<dyn Backend>, dimensions: Dimensions, deployment: Deployment) -> Self {
-        let storage = SharedStorage(backend.storage());
-        Self {
-            backend,
-            dimensions,
-            deployment,
-            storage,
-            borrowed: true,
-            queue: Queue::default(),
-            lost: None,
-            recording: None,
+    /// A register on someone else's amplitudes, who may look at them between calls.
+    pub(crate) fn around(device: Box<dyn Device>, dimensions: Dimensions, deployment: Deployment) -> Self {
+        let (state, fusion) = (State::new(device), Some(Fusion::Off));
+        Self { state, dimensions, deployment, fusion, noise_sampling: false, recording: None }
+    }
+
+    /// This register's own fusion mode, if it has one.
+    pub fn fusion(&self) -> Option<Fusion> {
+        self.fusion
+    }
+
+    /// Gives this register a fusion mode of its own, or with None the process's. It holds from the next gate.
+    pub fn set_fusion(&mut self, fusion: Option<Fusion>) {
+        self.fusion = fusion;
+    }
+
+    /// Whether gates stay queued between calls.
+    #[inline]
+    pub fn queues(&self) -> bool {
+        match self.fusion {
+            Some(Fusion::Off) => false,
+            Some(Fusion::On) => true,
+            Some(Fusion::Auto) | None => environment::queues(self.deployment.gpu),
         }
     }
 
@@ -135,12 +136,12 @@ impl Register {
         self.deployment
     }
 
-    pub fn storage(&self) -> Storage {
-        self.storage.0
+    pub(crate) fn storage(&self) -> &Storage {
+        self.state.storage()
     }
 
     pub fn place(&self) -> Place {
-        self.storage.0.place
+        self.storage().place
     }
 
     pub fn require_state_vector(&self) -> Result<()> {
@@ -154,41 +155,26 @@ impl Register {
     }
 
     /// Runs `body` on the up-to-date state, which it must leave as it found it.
-    pub fn read<T>(&mut self, body: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
-        self.flush()?;
-        match body(&mut *self.backend) {
-            // It may be the late news of an earlier launch.
-            Err(error @ Error::Device(_)) => Err(self.lose(error)),
-            result => result,
-        }
+    pub(crate) fn read<T>(&mut self, body: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {
+        self.state.with_amplitudes(body)
     }
 
     /// Lets `body` change the up-to-date state. `what` names the change, as in "a channel".
-    pub fn modify<T>(&mut self, what: &str, body: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
+    pub(crate) fn modify<T>(&mut self, what: &str, body: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {
         self.begin_change(what)?;
-        self.read(body)
+        self.state.with_amplitudes(body)
     }
 
     /// Lets `body` replace the whole state. This drops the queue, and revives a lost register.
-    pub fn overwrite<T>(&mut self, what: &str, body: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
+    pub(crate) fn overwrite<T>(&mut self, what: &str, body: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {
         self.announce(what)?;
-        self.catch_up()?;
-        let result = body(&mut *self.backend);
-        match result {
-            Ok(_) => {
-                self.lost = None;
-                self.queue.clear();
-            }
-            Err(error @ Error::Device(_)) => return Err(self.lose(error)),
-            Err(_) => {}
-        }
-        result
+        self.state.overwrite(body)
     }
 
-    /// The up-to-date amplitudes, for a back end at `reader`.
-    pub fn lend(&mut self, reader: Place) -> Result<Operand<'_>> {
+    /// The up-to-date amplitudes, for a device at `reader`.
+    pub(crate) fn lend(&mut self, reader: Place) -> Result<Operand<'_>> {
         self.finish()?;
-        self.backend.lend(reader)
+        self.state.with_amplitudes(|device| device.lend(reader))
     }
 
     /// As [`Self::lend`], but a `reader` that is not distributed gets a whole copy of a state that is.
@@ -205,30 +191,27 @@ impl Register {
     /// Starts everything that is queued.
     #[inline]
     pub fn flush(&mut self) -> Result<()> {
-        self.require_intact()?;
-        if self.queue.is_empty() {
-            return Ok(());
-        }
-        self.queue.start(&mut *self.backend).map_err(|error| self.lose(error))
+        self.state.flush()
     }
 
     /// Starts a distributed register's queue, even if it is about to be dropped: another rank may be waiting to.
     pub fn catch_up(&mut self) -> Result<()> {
-        if self.deployment.distributed && self.has_queued_ops() { self.flush() } else { Ok(()) }
-    }
-
-    pub(super) fn drop_queue(&mut self) {
-        self.queue.clear();
+        self.state.catch_up()
     }
 
     /// Runs everything that is queued, and waits for it.
     pub fn finish(&mut self) -> Result<()> {
-        self.read(|state| state.finish())
+        self.state.finish()
     }
 
     /// As [`Self::finish`], but a lost register has already said so and passes.
     pub fn settle(&mut self) -> Result<()> {
-        if self.lost.is_some() { Ok(()) } else { self.finish() }
+        if self.state.is_lost() { Ok(()) } else { self.finish() }
+    }
+
+    /// Whether [`Self::settle`] would do nothing.
+    pub fn is_idle(&self) -> bool {
+        self.state.is_idle()
     }
 
     /// Frees the register. Unlike dropping it, this reports a GPU fault that no call has met yet.
@@ -237,7 +220,7 @@ impl Register {
         if !self.deployment.gpu {
             return caught_up;
         }
-        self.drop_queue();
+        self.state.drop_pending();
         let settled = caught_up.and(self.settle());
         drop(self);
         settled.and(gpu::take_unreported())
@@ -246,15 +229,12 @@ impl Register {
     /// Marks the state as damaged by `error`, unless it already was, and returns `error`.
     #[cold]
     pub(crate) fn lose(&mut self, error: Error) -> Error {
-        self.queue.clear();
-        self.lost.get_or_insert_with(|| error.clone());
-        error
+        self.state.lose(error)
     }
 
     #[inline]
     pub(super) fn require_intact(&self) -> Result<()> {
-        let Some(error) = &self.lost else { return Ok(()) };
-        Err(Error::Lost(Box::new(error.clone())))
+        self.state.require_intact()
     }
 
     /// Makes the refusals that every change to part of the state is open to, gates aside.
@@ -263,8 +243,8 @@ impl Register {
         self.announce(what)
     }
 
-    pub(super) fn has_queued_ops(&self) -> bool {
-        !self.queue.is_empty()
+    pub(crate) fn has_queued_ops(&self) -> bool {
+        self.state.is_pending()
     }
 
     /// Lets a recording refuse a change that is not a gate.
@@ -273,7 +253,7 @@ impl Register {
     }
 
     /// Queues Ops on the stored vector as one batch, and runs them unless gates are being fused.
-    pub fn submit(&mut self, what: &str, ops: impl IntoIterator<Item = Op>) -> Result<()> {
+    pub(crate) fn submit(&mut self, what: &str, ops: impl IntoIterator<Item = Op>) -> Result<()> {
         self.begin_change(what)?;
         ops.into_iter().try_for_each(|op| self.enqueue(op))?;
         self.end_call()
@@ -281,17 +261,12 @@ impl Register {
 
     #[inline]
     pub(super) fn enqueue(&mut self, op: Op) -> Result<()> {
-        self.queue.push(op, &mut *self.backend).map_err(|error| self.lose(error))
+        self.state.push(op)
     }
 
     /// Ends a call that queued Ops.
     #[inline]
     pub(super) fn end_call(&mut self) -> Result<()> {
-        let fuses = match environment::fusion() {
-            Fusion::Auto => self.deployment.gpu,
-            Fusion::On => !self.borrowed,
-            Fusion::Off => false,
-        };
-        if fuses { Ok(()) } else { self.flush() }
+        if self.queues() { Ok(()) } else { self.flush() }
     }
 }

@@ -4,7 +4,7 @@
 //! place within its block.
 
 use super::{Register, random};
-use crate::device::{Coset, Measure, Shot};
+use crate::device::{Coset, Measure, Reduction, Shot};
 use crate::ensure;
 use crate::error::Result;
 use crate::qubits::{Qubits, bit, lowest};
@@ -26,7 +26,9 @@ impl Register {
         let (num_qubits, is_density) = (self.num_qubits(), self.is_density());
         let block_qubits = match is_density {
             true => 0,
-            false => num_qubits.saturating_sub(MAX_BIN_QUBITS).max(MIN_BLOCK_QUBITS).min(self.storage().local_qubits),
+            false => {
+                num_qubits.saturating_sub(MAX_BIN_QUBITS).max(MIN_BLOCK_QUBITS).min(self.storage().split.local_qubits)
+            }
         };
         let block = Coset { base: 0, generators: (0..block_qubits as u8).map(bit).collect() };
         let (measure, copies) =
@@ -40,7 +42,7 @@ impl Register {
         let part_len = if self.deployment().gpu { GPU_PART } else { BATCH };
 
         self.read(|state| {
-            let mut weights = state.bin_sums(&block, &bins, measure)?;
+            let mut weights = state.reduce(Reduction::Bins { over: &block, bins: &bins, measure })?;
             // Rounding can leave a density matrix's probability just below zero.
             weights.iter_mut().filter(|weight| **weight < 0.0).for_each(|weight| *weight = 0.0);
             let total: f64 = weights.iter().sum();

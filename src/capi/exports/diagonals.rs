@@ -50,7 +50,7 @@ fn set_to_terms(matrix: &Operator, sum: &[PauliTerm]) -> Result<()> {
     let everything = Coset { base: 0, generators: (0..matrix.num_qubits() as u8).map(bit).collect() };
     matrix.with_backend(|backend| {
         backend.fill(&Fill::Image { of: &everything, sum })?;
-        backend.download(0..matrix.elements().len() as u64)
+        backend.transfer(crate::device::Transfer::Download(0..matrix.elements().len() as u64))
     })?;
     matrix.sync_part(0..0)
 }

@@ -42,7 +42,7 @@ impl FullStateDiagMatr {
             isGpuAccelerated: deployment.gpu.into(),
             isMultithreaded: deployment.threaded.into(),
             isDistributed: deployment.distributed.into(),
-            numElemsPerNode: 1 << storage.local_qubits,
+            numElemsPerNode: 1 << storage.split.local_qubits,
             isApproxUnitary: flags.pointer(Flag::Unitary),
             isApproxHermitian: flags.pointer(Flag::Hermitian),
             isApproxNonZero: flags.pointer(Flag::NonZero),

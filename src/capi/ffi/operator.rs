@@ -5,7 +5,7 @@
 
 use super::handles::{self, Flag, Flags};
 use super::pointers;
-use crate::device::{Amps, Backend, DeviceSlice, Fill, Operand, Storage};
+use crate::device::{Amps, Device, DeviceSlice, Fill, Operand, Storage};
 use crate::error::{Place, Result};
 use crate::precision::{Amp, C64, ZERO};
 use crate::sim::operators::{Form, Property, write_superoperator};
@@ -54,7 +54,7 @@ pub struct Operator {
     num_qubits: u32,
     index_bits: u32,
     deployment: Deployment,
-    backend: Mutex<Box<dyn Backend>>,
+    backend: Mutex<Box<dyn Device>>,
     storage: Storage,
     /// Empty for a diagonal.
     rows: Vec<*mut Amp>,
@@ -118,7 +118,7 @@ impl Operator {
         backend.fill(&Fill::Constant(ZERO))?;
         let storage = backend.storage();
         // Unlike a register's, an operator's host mirror is always in use.
-        backend.download(0..1 << storage.local_qubits)?;
+        backend.transfer(crate::device::Transfer::Download(0..1 << storage.split.local_qubits))?;
         let num_rows = if matches!(kind, Kind::DiagMatr | Kind::FullStateDiagMatr) { 0 } else { 1 << (index_bits / 2) };
         let operator = Arc::new(Self {
             kind,
@@ -191,27 +191,27 @@ impl Operator {
     /// The indices of the elements that this rank holds.
     pub(crate) fn share(&self) -> Result<Range<u64>> {
         let rank = if self.deployment.distributed { environment::current()?.rank.into() } else { 0_u64 };
-        Ok(rank << self.storage.local_qubits..(rank + 1) << self.storage.local_qubits)
+        Ok(rank << self.storage.split.local_qubits..(rank + 1) << self.storage.split.local_qubits)
     }
 
     /// This rank's elements, in host memory. A channel's are those of its superoperator.
     pub fn elements(&self) -> &[Amp] {
         // SAFETY: the back end keeps this many initialised elements at this address.
-        unsafe { std::slice::from_raw_parts(self.storage.host, 1 << self.storage.local_qubits) }
+        unsafe { std::slice::from_raw_parts(self.storage.host, 1 << self.storage.split.local_qubits) }
     }
 
     /// The elements for a back end at `reader`, from the GPU if both are there.
     pub fn operand(&self, reader: Place) -> Operand<'_> {
         let amps = if reader == Place::Gpu && self.deployment.gpu {
             let address = self.storage.device.addr() as u64;
-            Amps::Gpu(DeviceSlice { address, len: 1 << self.storage.local_qubits, owner: PhantomData })
+            Amps::Gpu(DeviceSlice { address, len: 1 << self.storage.split.local_qubits, owner: PhantomData })
         } else {
             Amps::Host(self.elements().into())
         };
         Operand { num_qubits: self.index_bits, amps }
     }
 
-    pub(crate) fn with_backend<T>(&self, body: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
+    pub(crate) fn with_backend<T>(&self, body: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {
         body(&mut **self.backend.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
@@ -224,7 +224,9 @@ impl Operator {
     pub(crate) fn sync_part(&self, range: Range<u64>) -> Result<()> {
         self.flags.forget_properties();
         self.flags.set(Flag::Synced, false);
-        self.with_backend(|backend| backend.upload(range).and_then(|()| backend.finish()))?;
+        self.with_backend(|backend| {
+            backend.transfer(crate::device::Transfer::Upload(range)).and_then(|()| backend.finish())
+        })?;
         self.flags.set(Flag::Synced, true);
         Ok(())
     }

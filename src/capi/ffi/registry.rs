@@ -134,8 +134,8 @@ impl DerefMut for Locked {
 impl Qureg {
     /// Hands a register over to the caller.
     pub fn adopt(register: Register) -> Result<Self> {
-        let (dimensions, deployment, storage) = (register.dimensions(), register.deployment(), register.storage());
-        let log_nodes = dimensions.index_bits() - storage.local_qubits;
+        let (dimensions, deployment, storage) = (register.dimensions(), register.deployment(), *register.storage());
+        let log_nodes = dimensions.index_bits() - storage.split.local_qubits;
         let rank = if deployment.distributed { environment::current()?.rank } else { 0 };
         let (token, serial) = ledger().admit()?;
         *lock_slot(token.slot()).expect("an admitted slot exists") = Some(Box::new(Tenant { token, serial, register }));
@@ -150,8 +150,8 @@ impl Qureg {
             numQubits: dimensions.num_qubits as c_int,
             numAmps: dimensions.num_amps() as qindex,
             logNumAmps: dimensions.index_bits().into(),
-            numAmpsPerNode: 1 << storage.local_qubits,
-            logNumAmpsPerNode: storage.local_qubits.into(),
+            numAmpsPerNode: 1 << storage.split.local_qubits,
+            logNumAmpsPerNode: storage.split.local_qubits.into(),
             logNumColsPerNode: if dimensions.is_density { (dimensions.num_qubits - log_nodes).into() } else { 0 },
             cpuAmps: storage.host,
             gpuAmps: storage.device,

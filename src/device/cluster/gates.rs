@@ -1,111 +1,55 @@
-//! Runs the planner's legs.
+//! Runs the planner's trades, and operators whose elements are borrowed.
 
 use super::ClusterBackend;
 use super::stream::{Route, lend};
-use crate::device::{Coset, Operand, WideForm, WideOp};
-use crate::ensure;
+use crate::device::{Assignment, Coset, Device, Operand, WideForm, WideOp, Work};
 use crate::error::Result;
 use crate::op::{Action, Op, PauliTerm};
-use crate::plan::exchange::{Leg, Split, route, route_wide};
-use crate::precision::{C64, ONE, ZERO};
+use crate::plan::exchange::Trade;
+use crate::precision::{C64, ZERO};
 use crate::qubits::{Pattern, Qubits, deposit, members};
 
 impl ClusterBackend<'_> {
-    fn split(&self) -> Split {
-        let local_qubits = self.share.num_qubits;
-        Split {
-            num_qubits: local_qubits + self.world.rank_qubits(),
-            local_qubits,
-            run_qubits: self.world.chunk_qubits(self.place()),
-        }
-    }
-
-    /// A rank that syncs its memory alone runs its queue before the others do. So the ranks may arrive with queues
-    /// that start and end at different Ops, though always with the same first one that needs a message. They plan
-    /// together only what they all hold.
-    pub(super) fn run(&mut self, mut ops: &[Op]) -> Result<()> {
-        let split = self.split();
-        while let Some(first) = ops.iter().position(|op| split.crosses(op)) {
-            let [before, after] = self.roll_call((), [first, ops.len() - first])?;
-            let legs = route(&ops[first - before..first + after], split);
-            self.roll_call(legs.iter().filter_map(Leg::traffic).collect::<Vec<_>>(), [0; 2])?;
-            self.run_local(&ops[..first - before]);
-            self.travel(&legs, None);
-            self.agree()?;
-            ops = &ops[first + after..];
-        }
-        self.run_local(ops);
-        Ok(())
-    }
-
     pub(super) fn run_wide(&mut self, op: &WideOp) -> Result<()> {
-        let split = self.split();
         if let WideForm::Diagonal { .. } = op.form {
             return self.run_wide_diagonal(op);
         }
-        ensure!(
-            op.targets.len() <= split.local_qubits as usize,
-            "A dense operator on {} qubits mixes more amplitudes than the 2^{} that each node holds. Use fewer nodes.",
-            op.targets.len(),
-            split.local_qubits
-        );
-        let crosses = op.targets.mask() & split.remote() != 0;
-        if crosses {
-            self.roll_call((&op.targets[..], op.controls.mask, op.controls.value), [0; 2])?;
+        if let Some(controls) = self.share.pattern(op.controls) {
+            self.attempt(|state| state.run(Work::Wide(&WideOp { controls, ..op.clone() })));
         }
-        self.travel(&route_wide(&op.targets, op.controls, split), Some(op));
-        if crosses { self.agree() } else { Ok(()) }
+        Ok(())
     }
 
     fn run_wide_diagonal(&mut self, op: &WideOp) -> Result<()> {
         let (targets, used) = self.share.diagonal(&op.targets);
         // A distributed diagonal can be used as it lies when its top qubits are the rank's.
-        let ranks = members(self.split().remote()).collect::<Qubits>();
+        let ranks = members(self.storage().split.remote()).collect::<Qubits>();
         let whole = if op.targets.ends_with(&ranks) { op.elements.clone() } else { self.whole(&op.elements)? };
         let (controls, make) = (self.share.pattern(op.controls), self.make.clone());
         self.attempt(|state| {
             let Some(controls) = controls else { return Ok(()) };
-            let mut apply = |elements: Operand| state.apply_wide(&WideOp { controls, targets, elements, ..*op });
+            let mut apply = |elements: Operand| state.run(Work::Wide(&WideOp { controls, targets, elements, ..*op }));
             if let Some(block) = used.as_block() {
                 return apply(block.of(&whole));
             }
             let mut picked = make(targets.len() as u32)?;
             let free: Vec<u64> = members(used.free).map(|bit| 1 << bit).collect();
-            picked.set_to_bin_sums(&whole, &Coset { base: used.forced, generators: Vec::new() }, &free)?;
+            let over = Coset { base: used.forced, generators: Vec::new() };
+            picked.assign(Assignment::BinSums { source: &whole, over: &over, bins: &free })?;
             apply(lend(&mut *picked)?)
         });
         Ok(())
     }
 
-    fn run_local(&mut self, ops: &[Op]) {
-        let ops: Vec<Op> = ops.iter().filter_map(|op| self.share.op(op)).collect();
-        if !ops.is_empty() {
-            self.attempt(|state| state.apply(&ops));
-        }
-    }
-
-    fn travel(&mut self, legs: &[Leg], wide: Option<&WideOp>) {
-        for leg in legs {
-            match leg {
-                Leg::Local(ops) => self.run_local(ops),
-                Leg::Exchange { local, remote, controls } => {
-                    self.share
-                        .pattern(*controls)
-                        .into_iter()
-                        .for_each(|controls| self.exchange(local, remote, controls));
-                }
-                Leg::Across(op) => match (self.share.pattern(op.controls), &op.action) {
-                    (None, _) => {}
-                    (Some(controls), Action::Pauli { identity, term }) => self.pauli_across(*identity, term, controls),
-                    (Some(controls), _) => self.matrix_across(op, controls),
-                },
-                &Leg::Wide { targets, controls } => {
-                    if let Some((op, controls)) = wide.zip(self.share.pattern(controls)) {
-                        let elements = op.elements.clone();
-                        self.attempt(|state| state.apply_wide(&WideOp { controls, targets, elements, ..*op }));
-                    }
-                }
+    pub(super) fn trade(&mut self, trade: &Trade) {
+        let (Trade::Exchange { controls, .. } | Trade::Across(Op { controls, .. })) = trade;
+        let Some(controls) = self.share.pattern(*controls) else { return };
+        match trade {
+            Trade::Exchange { local, remote, .. } => self.exchange(local, remote, controls),
+            Trade::Across(Op { action: Action::Pauli { identity, term }, .. }) => {
+                self.pauli_across(*identity, term, controls);
             }
+            Trade::Across(op) => self.matrix_across(op, controls),
         }
     }
 
@@ -118,7 +62,7 @@ impl ClusterBackend<'_> {
             self.stream(
                 Route { fixed: local.mask() | controls.mask, slots: 2, to: &peer, from: &peer },
                 |state, tray| tray.pack(0, &lend(state)?, &[shift]),
-                |state, tray| tray.unpack(state, shift, |chunk, slots| chunk.combine(ZERO, &[(ONE, slots[1].clone())])),
+                |state, tray| tray.unpack(state, shift, |chunk, slots| chunk.copy_from(&slots[1])),
             );
         }
     }
@@ -137,7 +81,7 @@ impl ClusterBackend<'_> {
                         return chunk.combine(identity, &[(term.coefficient, slots[1].clone())]);
                     }
                     chunk.combine(identity, &[])?;
-                    chunk.add_image(&slots[1], &[term])
+                    chunk.assign(Assignment::AddImage(&slots[1], &[term]))
                 })
             },
         );
@@ -145,7 +89,7 @@ impl ClusterBackend<'_> {
 
     /// Rebuilds each slice of this rank from the parcels that it keeps and those that it is sent.
     fn matrix_across(&mut self, op: &Op, controls: Pattern) {
-        let (split, own, moved) = (self.split(), self.share.start, op.moved());
+        let (split, own, moved) = (self.storage().split, self.share.start, op.moved());
         let (targets, remote) = (moved & split.local(), moved & split.remote());
         let peers = || (0..1 << remote.count_ones()).map(|flips| own ^ deposit(flips, remote));
         let list = |peers: &mut dyn Iterator<Item = u64>, sending: bool| -> (Vec<u32>, Vec<_>) {

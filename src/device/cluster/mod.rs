@@ -19,11 +19,13 @@ mod world;
 
 pub use world::{Launch, World, world};
 
-use crate::device::sparse::Sparse;
-use crate::device::{Backend, Coset, Fill, Measure, Operand, Shot, Storage, WideOp};
+use super::work::parts;
+use super::{Assignment, Coset, Device, Fill, Measure, Operand, Reduction, Shot, Storage, Transfer, Work};
 use crate::error::{Error, Place, Result};
 use crate::op::{Op, PauliTerm};
-use crate::precision::{Amp, C64, ONE, ZERO};
+use crate::plan::Shape;
+use crate::plan::exchange::Split;
+use crate::precision::{Amp, ZERO};
 use share::Block;
 use std::hash::Hash;
 use std::ops::Range;
@@ -31,10 +33,10 @@ use std::panic::Location;
 use std::sync::Arc;
 
 /// Makes a local back end of so many qubits.
-type Make = Arc<dyn Fn(u32) -> Result<Box<dyn Backend>> + Send + Sync>;
+type Make = Arc<dyn Fn(u32) -> Result<Box<dyn Device>> + Send + Sync>;
 
 pub struct ClusterBackend<'a> {
-    local: Box<dyn Backend + 'a>,
+    local: Box<dyn Device + 'a>,
     share: Block,
     world: &'static World,
     make: Make,
@@ -60,7 +62,7 @@ impl ClusterBackend<'_> {
         world: &'static World,
         num_qubits: u32,
         place: Place,
-        make: impl Fn(u32) -> Result<Box<dyn Backend>> + Send + Sync + 'static,
+        make: impl Fn(u32) -> Result<Box<dyn Device>> + Send + Sync + 'static,
     ) -> Result<Self> {
         let local_qubits = num_qubits - world.rank_qubits();
         let local = world.allocate(local_qubits, place, || {
@@ -83,7 +85,7 @@ impl ClusterBackend<'_> {
     }
 
     /// Does local work, unless this rank has failed. A failure, which may come part-way, loses the state.
-    fn attempt<T: Default>(&mut self, work: impl FnOnce(&mut dyn Backend) -> Result<T>) -> T {
+    fn attempt<T: Default>(&mut self, work: impl FnOnce(&mut dyn Device) -> Result<T>) -> T {
         if self.failure.is_some() {
             return T::default();
         }
@@ -105,18 +107,18 @@ impl ClusterBackend<'_> {
         self.roll_call((), [0; 2]).map(drop)
     }
 
-    /// Adds up the ranks' parts of some sums.
-    #[track_caller]
-    fn total<T: bytemuck::Pod>(&mut self, mut parts: Vec<T>) -> Result<Vec<T>> {
-        self.roll_call(parts.len(), [0; 2])?;
-        self.world.add_up(bytemuck::cast_slice_mut(&mut parts));
-        Ok(parts)
+    /// This rank's part of one complex sum.
+    fn own_sum(&mut self, reduction: Reduction) -> Vec<f64> {
+        parts(&[self.attempt(|state| state.sum(reduction))])
     }
 
-    #[track_caller]
-    fn total_of<T: bytemuck::Pod + Default>(&mut self, part: impl FnOnce(&mut dyn Backend) -> Result<T>) -> Result<T> {
-        let part = self.attempt(part);
-        Ok(self.total(vec![part])?[0])
+    fn own_bin_sums(&mut self, over: &Coset, bins: &[u64], measure: Measure) -> Vec<f64> {
+        let mut sums = vec![0.0; 1 << bins.len()];
+        if let Some((over, bins)) = self.share.bins(over, bins) {
+            let own = self.attempt(|state| state.reduce(Reduction::Bins { over: &over, bins: &bins.masks, measure }));
+            (0..).zip(own).for_each(|(bin, sum)| sums[bins.number(bin) as usize] = sum);
+        }
+        sums
     }
 
     /// All of an operand that may be distributed. It is no longer than a density matrix's column, so it fits.
@@ -128,7 +130,7 @@ impl ClusterBackend<'_> {
         let (mut amps, make) = (vec![Amp::ZERO; 1 << held.num_qubits], self.make.clone());
         self.attempt(|_| {
             let mut copy = make(held.num_qubits)?;
-            copy.combine(ZERO, &[(ONE, held)])?;
+            copy.copy_from(&held)?;
             copy.get(0, &mut amps)
         });
         self.agree()?;
@@ -150,7 +152,7 @@ impl ClusterBackend<'_> {
 
     /// For the calls that one rank may make alone, and whose failure only it hears of at first. The error is not a
     /// device's, so that the caller still brings this state to the next roll call.
-    fn alone(&mut self) -> Result<&mut dyn Backend> {
+    fn alone(&mut self) -> Result<&mut dyn Device> {
         self.failure.clone().map_or(Ok(&mut *self.local), |failure| Err(Error::Lost(Box::new(failure))))
     }
 }
@@ -160,170 +162,144 @@ fn shifts<'a>(terms: impl IntoIterator<Item = &'a PauliTerm>) -> Vec<u64> {
     terms.into_iter().map(|term| term.x).collect()
 }
 
-impl Backend for ClusterBackend<'_> {
-    fn num_qubits(&self) -> u32 {
-        self.share.num_qubits + self.world.rank_qubits()
-    }
-
+impl Device for ClusterBackend<'_> {
     fn storage(&self) -> Storage {
-        self.local.storage()
+        let Block { start: first, num_qubits: local_qubits } = self.share;
+        let (num_qubits, run_qubits) = (local_qubits + self.world.rank_qubits(), self.world.chunk_qubits(self.place()));
+        Storage { split: Split { num_qubits, local_qubits, run_qubits, first }, ..self.local.storage() }
     }
 
     /// The part must lie within this rank's share.
-    fn part(&mut self, start: u64, num_qubits: u32) -> Result<Box<dyn Backend + '_>> {
+    fn part(&mut self, start: u64, num_qubits: u32) -> Result<Box<dyn Device + '_>> {
         assert!(self.rank_of(start) == self.world.rank && num_qubits <= self.share.num_qubits);
         let start = start & self.share.mask();
         self.alone()?.part(start, num_qubits)
     }
 
-    fn half(&mut self, upper: bool) -> Result<Box<dyn Backend + '_>> {
+    fn half(&mut self, upper: bool) -> Result<Box<dyn Device + '_>> {
         self.agree()?;
         let share = Block { start: self.share.start / 2, num_qubits: self.share.num_qubits - 1 };
         let (world, make, serial, heir) = (self.world, self.make.clone(), self.serial, Some(&mut self.failure));
         Ok(Box::new(ClusterBackend { local: self.local.half(upper)?, share, world, make, serial, failure: None, heir }))
     }
 
-    fn apply(&mut self, ops: &[Op]) -> Result<()> {
-        self.run(ops)
-    }
-
-    fn apply_wide(&mut self, op: &WideOp) -> Result<()> {
-        self.run_wide(op)
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        self.attempt(|state| state.finish());
-        self.agree()
-    }
-
-    fn fill(&mut self, fill: &Fill) -> Result<()> {
-        let offset = self.share.start;
-        match *fill {
-            Fill::Constant(_) => self.attempt(|state| state.fill(fill)),
-            Fill::Ramp { first } => self.attempt(|state| state.fill(&Fill::Ramp { first: first + offset })),
-            Fill::Gaussian { seed, first } => {
-                self.attempt(|state| state.fill(&Fill::Gaussian { seed, first: first + offset }))
-            }
-            Fill::Image { of, sum } => self.fill_with_image(of, sum),
-        }
-        Ok(())
-    }
-
-    fn get(&mut self, start: u64, amps: &mut [Amp]) -> Result<()> {
-        self.get_own(start, amps)?;
-        self.roll_call((start, amps.len()), [0; 2])?;
-        for rank in 0..self.world.size {
-            let held = self.overlap(rank, start, amps.len()).1;
-            self.world.spread(rank, &mut amps[held]);
-        }
-        Ok(())
-    }
-
-    fn get_own(&mut self, start: u64, amps: &mut [Amp]) -> Result<()> {
-        let (first, own) = self.overlap(self.world.rank, start, amps.len());
-        if !own.is_empty() {
-            self.attempt(|state| state.get(first, &mut amps[own]));
-        }
-        Ok(())
-    }
-
-    fn set(&mut self, start: u64, amps: &[Amp]) -> Result<()> {
-        let (first, own) = self.overlap(self.world.rank, start, amps.len());
-        if !own.is_empty() {
-            self.attempt(|state| state.set(first, &amps[own]));
-        }
-        Ok(())
-    }
-
-    fn upload(&mut self, range: Range<u64>) -> Result<()> {
-        self.attempt(|state| state.upload(range));
-        Ok(())
-    }
-
-    fn download(&mut self, range: Range<u64>) -> Result<()> {
-        self.attempt(|state| state.download(range));
-        self.alone().map(drop)
-    }
-
     fn lend(&mut self, reader: Place) -> Result<Operand<'_>> {
-        let (num_qubits, failure) = (self.num_qubits(), self.failure.take());
+        let (num_qubits, failure) = (self.storage().split.num_qubits, self.failure.take());
         let lent = self.world.agree(failure.map_or_else(|| self.local.lend(reader), Err))?;
         Ok(Operand { num_qubits, ..lent })
     }
 
-    fn bin_sums(&mut self, over: &Coset, bins: &[u64], measure: Measure) -> Result<Vec<f64>> {
-        let mut sums = vec![0.0; 1 << bins.len()];
-        if let Some((over, bins)) = self.share.bins(over, bins) {
-            let own = self.attempt(|state| state.bin_sums(&over, &bins.masks, measure));
-            (0..).zip(own).for_each(|(bin, sum)| sums[bins.number(bin) as usize] = sum);
+    fn transfer(&mut self, transfer: Transfer) -> Result<()> {
+        match transfer {
+            Transfer::Get(start, amps) => {
+                self.transfer(Transfer::GetOwn(start, amps))?;
+                self.roll_call((start, amps.len()), [0; 2])?;
+                for rank in 0..self.world.size {
+                    let held = self.overlap(rank, start, amps.len()).1;
+                    self.world.spread(rank, &mut amps[held]);
+                }
+            }
+            Transfer::GetOwn(start, amps) => {
+                let (first, own) = self.overlap(self.world.rank, start, amps.len());
+                if !own.is_empty() {
+                    self.attempt(|state| state.get(first, &mut amps[own]));
+                }
+            }
+            Transfer::Set(start, amps) => {
+                let (first, own) = self.overlap(self.world.rank, start, amps.len());
+                if !own.is_empty() {
+                    self.attempt(|state| state.set(first, &amps[own]));
+                }
+            }
+            Transfer::Upload(_) => self.attempt(|state| state.transfer(transfer)),
+            Transfer::Download(_) => {
+                self.attempt(|state| state.transfer(transfer));
+                self.alone()?;
+            }
         }
-        self.total(sums)
-    }
-
-    fn weighted_sum(&mut self, over: &Coset, measure: Measure, weights: &Operand, exponent: C64) -> Result<C64> {
-        let own = self.share.coset(over);
-        self.total_of(|state| {
-            let Some((over, members)) = own else { return Ok(ZERO) };
-            let members = members.as_block().expect("generators come lowest first");
-            state.weighted_sum(&over, measure, &members.of(weights), exponent)
-        })
-    }
-
-    fn expectations(&mut self, sums: &[&[PauliTerm]]) -> Result<Vec<C64>> {
-        self.roll_call(shifts(sums.iter().copied().flatten()), [0; 2])?;
-        let parts = self.own_expectations(sums);
-        self.total(parts)
-    }
-
-    fn image_sum(&mut self, over: &Coset, sum: &[PauliTerm]) -> Result<C64> {
-        let part = self.own_image_sum(over, sum);
-        self.total_of(|_| Ok(part))
-    }
-
-    fn inner_product(&mut self, other: &Operand) -> Result<C64> {
-        let other = self.share.of(other);
-        self.total_of(|state| state.inner_product(&other))
-    }
-
-    fn distance_squared(&mut self, other: &Operand) -> Result<f64> {
-        let other = self.share.of(other);
-        self.total_of(|state| state.distance_squared(&other))
-    }
-
-    fn sandwich(&mut self, rows: &Operand, columns: &Operand) -> Result<C64> {
-        let (rows, columns) = (self.whole(rows)?, self.own_columns(columns));
-        self.total_of(|state| state.sandwich(&rows, &columns))
-    }
-
-    fn combine(&mut self, own: C64, others: &[(C64, Operand)]) -> Result<()> {
-        let others: Vec<_> = others.iter().map(|(factor, other)| (*factor, self.share.of(other))).collect();
-        self.attempt(|state| state.combine(own, &others));
         Ok(())
     }
 
-    fn add_outer_product(&mut self, own: C64, factor: C64, rows: &Operand, columns: &Operand) -> Result<()> {
-        let (rows, columns) = (self.whole(rows)?, self.own_columns(columns));
-        self.attempt(|state| state.add_outer_product(own, factor, &rows, &columns));
+    fn shape(&self, ops: &[Op]) -> Option<Shape> {
+        self.local.shape(ops)
+    }
+
+    fn run(&mut self, work: Work) -> Result<()> {
+        match work {
+            Work::Wide(op) => self.run_wide(op)?,
+            Work::Trade(trade) => self.trade(trade),
+            local => self.attempt(|state| state.run(local)),
+        }
         Ok(())
     }
 
-    fn add_image(&mut self, source: &Operand, sum: &[PauliTerm]) -> Result<()> {
-        self.roll_call(shifts(sum), [0; 2])?;
-        self.add_image_of(source, sum);
-        self.agree()
+    fn assign(&mut self, assignment: Assignment) -> Result<()> {
+        let offset = self.share.start;
+        match assignment {
+            Assignment::Fill(&Fill::Constant(_)) => self.attempt(|state| state.assign(assignment)),
+            Assignment::Fill(&Fill::Ramp { first }) => {
+                self.attempt(|state| state.fill(&Fill::Ramp { first: first + offset }));
+            }
+            Assignment::Fill(&Fill::Gaussian { seed, first }) => {
+                self.attempt(|state| state.fill(&Fill::Gaussian { seed, first: first + offset }));
+            }
+            Assignment::Fill(&Fill::Image { of, sum }) => self.fill_with_image(of, sum),
+            Assignment::Sum { own, others } => {
+                let others: Vec<_> = others.iter().map(|(factor, other)| (*factor, self.share.of(other))).collect();
+                self.attempt(|state| state.combine(own, &others));
+            }
+            Assignment::OuterProduct { own, factor, rows, columns } => {
+                let (rows, columns) = (&self.whole(rows)?, &self.own_columns(columns));
+                self.attempt(|state| state.assign(Assignment::OuterProduct { own, factor, rows, columns }));
+            }
+            Assignment::AddImage(source, sum) => {
+                self.roll_call(shifts(sum), [0; 2])?;
+                self.add_image_of(source, sum);
+                self.agree()?;
+            }
+            Assignment::AddSparseImage(source, matrix) => self.add_sparse_image_of(source, matrix)?,
+            Assignment::BinSums { source, over, bins } => {
+                self.agree()?;
+                self.set_to_sums_of(source, over, bins);
+                self.agree()?;
+            }
+        }
+        Ok(())
     }
 
-    fn add_sparse_image(&mut self, source: &Operand, matrix: &Sparse) -> Result<()> {
-        self.add_sparse_image_of(source, matrix)
-    }
-
-    /// A rank's rows of the matrix meet its own columns of the state.
-    fn sparse_trace(&mut self, matrix: &Sparse) -> Result<C64> {
-        self.agree()?;
-        let mut own = matrix.clone();
-        own.blocks.iter_mut().for_each(|block| block.row = 0);
-        let part = self.world.agree(self.local.sparse_trace(&own))?;
-        self.total_of(|_| Ok(part))
+    fn reduce(&mut self, reduction: Reduction) -> Result<Vec<f64>> {
+        let share = self.share;
+        let mut sums = match reduction {
+            Reduction::Bins { over, bins, measure } => self.own_bin_sums(over, bins, measure),
+            Reduction::Weighted { over, measure, weights, exponent } => match share.coset(over) {
+                Some((over, members)) => {
+                    let weights = &members.as_block().expect("generators come lowest first").of(weights);
+                    self.own_sum(Reduction::Weighted { over: &over, measure, weights, exponent })
+                }
+                None => parts(&[ZERO]),
+            },
+            Reduction::Expectations(sums) => {
+                self.roll_call(shifts(sums.iter().copied().flatten()), [0; 2])?;
+                parts(&self.own_expectations(sums))
+            }
+            Reduction::Image(over, sum) => parts(&[self.own_image_sum(over, sum)]),
+            Reduction::Overlap(other) => self.own_sum(Reduction::Overlap(&share.of(other))),
+            Reduction::Distance(factor, other) => self.own_sum(Reduction::Distance(factor, &share.of(other))),
+            Reduction::Sandwich { rows, columns } => {
+                let (rows, columns) = (&self.whole(rows)?, &self.own_columns(columns));
+                self.own_sum(Reduction::Sandwich { rows, columns })
+            }
+            // A rank's rows of the matrix meet its own columns of the state.
+            Reduction::SparseTrace(matrix) => {
+                self.agree()?;
+                let mut own = matrix.clone();
+                own.blocks.iter_mut().for_each(|block| block.row = 0);
+                self.world.agree(self.local.reduce(Reduction::SparseTrace(&own)))?
+            }
+        };
+        self.roll_call((std::mem::discriminant(&reduction), sums.len()), [0; 2])?;
+        self.world.add_up(&mut sums);
+        Ok(sums)
     }
 
     fn locate(&mut self, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
@@ -339,9 +315,12 @@ impl Backend for ClusterBackend<'_> {
         Ok(indices)
     }
 
-    fn set_to_bin_sums(&mut self, source: &Operand, over: &Coset, bins: &[u64]) -> Result<()> {
-        self.agree()?;
-        self.set_to_sums_of(source, over, bins);
+    fn finish(&mut self) -> Result<()> {
+        self.attempt(|state| state.finish());
         self.agree()
+    }
+
+    fn meet(&mut self, topic: &[u64], counts: [usize; 2]) -> Result<[usize; 2]> {
+        self.roll_call(topic, counts)
     }
 }

@@ -1,7 +1,7 @@
 //! Restricts Ops, Pauli terms, cosets and operands to one aligned block of indices, such as a rank's.
 
 use crate::device::{Coset, Operand};
-use crate::op::{Action, Op, PauliTerm};
+use crate::op::PauliTerm;
 use crate::qubits::{Pattern, Qubits, bit, lowest};
 
 /// The 2^num_qubits indices from `start`, which is a multiple of that.
@@ -46,21 +46,6 @@ impl Block {
         let masks: Vec<u64> = targets.iter().map(|&target| bit(target)).collect();
         let inside = targets.iter().copied().filter(|&target| bit(target) & self.mask() != 0).collect();
         (inside, self.select(&masks, &mut 0))
-    }
-
-    /// An Op that moves nothing out of the block, unless it does nothing here.
-    pub fn op(self, op: &Op) -> Option<Op> {
-        let controls = self.pattern(op.controls)?;
-        let action = match &op.action {
-            Action::Diagonal { targets, entries } => {
-                let (targets, used) = self.diagonal(targets);
-                let entries = (0..1 << targets.len()).map(|entry| entries[used.number(entry) as usize]).collect();
-                Action::Diagonal { targets, entries }
-            }
-            Action::Pauli { identity, term } => Action::Pauli { identity: *identity, term: self.term(term) },
-            action => action.clone(),
-        };
-        Some(Op { controls, action })
     }
 
     /// Forces each mask that reaches outside the block, shifting `base` towards the block by those that must be taken.

@@ -2,10 +2,9 @@
 
 use super::ClusterBackend;
 use super::stream::{Route, lend};
-use crate::device::Operand;
 use crate::device::sparse::{Block, Csr, Sparse};
+use crate::device::{Assignment, Operand};
 use crate::error::Result;
-use crate::precision::{ONE, ZERO};
 use crate::sys::memory;
 use std::sync::Arc;
 
@@ -45,7 +44,7 @@ impl ClusterBackend<'_> {
         let mut add = |cluster: &mut Self, rank: u32, share: Result<Operand>| {
             let blocks = blocks.own[rank as usize].map(|csr| Block { row: 0, column: 0, csr: csr.clone() });
             let matrix = Sparse { num_qubits, blocks: blocks.into_iter().collect() };
-            added = added.clone().and_then(|()| cluster.local.add_sparse_image(&share?, &matrix));
+            added = added.clone().and_then(|()| cluster.local.assign(Assignment::AddSparseImage(&share?, &matrix)));
         };
         let own = self.share.of(source);
         add(self, world.rank, Ok(own.clone()));
@@ -63,9 +62,7 @@ impl ClusterBackend<'_> {
                     |_, tray| {
                         let slot = usize::from(to.is_some());
                         from.map_or(Ok(()), |_| {
-                            tray.unpack(&mut *fetched, 0, |chunk, slots| {
-                                chunk.combine(ZERO, &[(ONE, slots[slot].clone())])
-                            })
+                            tray.unpack(&mut *fetched, 0, |chunk, slots| chunk.copy_from(&slots[slot]))
                         })
                     },
                 );
@@ -93,7 +90,7 @@ impl ClusterBackend<'_> {
                 }
                 let block = |csr| Block { row: u64::from(peer) * side, column: u64::from(columns) * side, csr };
                 let matrix = Sparse { num_qubits, blocks: csr.into_iter().map(block).collect() };
-                added = added.and_then(|()| self.local.add_sparse_image(&own, &matrix));
+                added = added.and_then(|()| self.local.assign(Assignment::AddSparseImage(&own, &matrix)));
             }
         }
         added

@@ -6,7 +6,7 @@ use super::ClusterBackend;
 use super::share::Block;
 use super::world::Message;
 use crate::device::gpu;
-use crate::device::{Backend, Operand};
+use crate::device::{Device, Operand, Transfer};
 use crate::error::{Place, Result};
 use crate::op::MAX_DENSE_TARGETS;
 use crate::precision::{Amp, ONE, ZERO};
@@ -31,11 +31,11 @@ pub(super) struct Route<'a> {
 /// One chunk's place in the state and in the buffer.
 pub(super) struct Tray<'a> {
     pub chunk: Block,
-    pub slots: &'a mut dyn Backend,
+    pub slots: &'a mut dyn Device,
 }
 
 impl Tray<'_> {
-    pub fn slot(&mut self, slot: usize) -> Result<Box<dyn Backend + '_>> {
+    pub fn slot(&mut self, slot: usize) -> Result<Box<dyn Device + '_>> {
         self.slots.part((slot as u64) << self.chunk.num_qubits, self.chunk.num_qubits)
     }
 
@@ -48,9 +48,9 @@ impl Tray<'_> {
     /// Hands `body` this chunk of `state` under a shift, and the slots' contents.
     pub fn unpack(
         &mut self,
-        state: &mut dyn Backend,
+        state: &mut dyn Device,
         shift: u64,
-        body: impl FnOnce(&mut dyn Backend, &[Operand]) -> Result<()>,
+        body: impl FnOnce(&mut dyn Device, &[Operand]) -> Result<()>,
     ) -> Result<()> {
         let Block { start, num_qubits } = self.chunk.shifted(shift);
         let all = lend(self.slots)?;
@@ -61,7 +61,7 @@ impl Tray<'_> {
 }
 
 /// A back end's amplitudes, where they are.
-pub(super) fn lend(backend: &mut dyn Backend) -> Result<Operand<'_>> {
+pub(super) fn lend(backend: &mut dyn Device) -> Result<Operand<'_>> {
     backend.lend(backend.storage().place)
 }
 
@@ -71,8 +71,8 @@ impl ClusterBackend<'_> {
     pub(super) fn stream(
         &mut self,
         route: Route,
-        mut pack: impl FnMut(&mut dyn Backend, &mut Tray) -> Result<()>,
-        mut absorb: impl FnMut(&mut dyn Backend, &mut Tray) -> Result<()>,
+        mut pack: impl FnMut(&mut dyn Device, &mut Tray) -> Result<()>,
+        mut absorb: impl FnMut(&mut dyn Device, &mut Tray) -> Result<()>,
     ) {
         let (world, place) = (self.world, self.place());
         let mut locked = world.buffer(place);
@@ -92,8 +92,8 @@ impl ClusterBackend<'_> {
             let address = memory.wrapping_add(slot_start(step, slot) as usize).cast();
             Message { peer, address, len: len as usize * size_of::<Amp>() }
         };
-        type Work<'a> = &'a mut dyn FnMut(&mut dyn Backend, &mut Tray) -> Result<()>;
-        let work_on = |step, buffer: &mut dyn Backend, state: &mut dyn Backend, work: Work| {
+        type Work<'a> = &'a mut dyn FnMut(&mut dyn Device, &mut Tray) -> Result<()>;
+        let work_on = |step, buffer: &mut dyn Device, state: &mut dyn Device, work: Work| {
             let chunk = Block { start: deposit(step, varying), num_qubits };
             work(state, &mut Tray { chunk, slots: &mut *buffer.part(tray_start(step), tray_qubits)? })
         };
@@ -105,7 +105,7 @@ impl ClusterBackend<'_> {
                 self.attempt(|state| {
                     work_on(step, &mut **buffer, state, &mut pack)?;
                     let outgoing = slot_start(step, 0)..slot_start(step, num_out);
-                    if is_direct { buffer.finish() } else { buffer.download(outgoing) }
+                    if is_direct { buffer.finish() } else { buffer.transfer(Transfer::Download(outgoing)) }
                 });
                 // MPI would end the job on touching a failed GPU, before anyone had heard why.
                 let on_host = !is_direct || self.failure.is_some();
@@ -126,7 +126,7 @@ impl ClusterBackend<'_> {
                 }
                 self.attempt(|state| {
                     if !is_direct {
-                        buffer.upload(slot_start(step, num_out)..slot_start(step, num_used))?;
+                        buffer.transfer(Transfer::Upload(slot_start(step, num_out)..slot_start(step, num_used)))?;
                     }
                     work_on(step, &mut **buffer, state, &mut absorb)
                 });

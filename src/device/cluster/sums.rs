@@ -3,7 +3,7 @@
 use super::ClusterBackend;
 use super::share::Block;
 use super::stream::{Route, lend};
-use crate::device::{Backend, Coset, Fill, Operand, span_member};
+use crate::device::{Assignment, Coset, Device, Fill, Operand, Reduction, span_member};
 use crate::error::Result;
 use crate::op::PauliTerm;
 use crate::precision::{C64, ONE, ZERO};
@@ -75,7 +75,7 @@ impl ClusterBackend<'_> {
         for (shift, terms) in group_by_shift(sum.iter().map(|&term| (0, term)), share) {
             let origin = share.shifted(shift);
             if shift == 0 || source.local_qubits() == source.num_qubits {
-                self.attempt(|state| state.add_image(&origin.of(source), &from(origin, &terms)));
+                self.attempt(|state| state.assign(Assignment::AddImage(&origin.of(source), &from(origin, &terms))));
                 continue;
             }
             let (peer, mut groups) = ([self.rank_of(origin.start)], None);
@@ -87,7 +87,9 @@ impl ClusterBackend<'_> {
                     let groups = groups.get_or_insert_with(|| group_by_shift(terms.clone(), theirs));
                     groups.iter().try_for_each(|(shift, terms)| {
                         let terms = from(theirs, terms);
-                        tray.unpack(state, shift & share.mask(), |chunk, slots| chunk.add_image(&slots[1], &terms))
+                        tray.unpack(state, shift & share.mask(), |chunk, slots| {
+                            chunk.assign(Assignment::AddImage(&slots[1], &terms))
+                        })
                     })
                 },
             );
@@ -107,7 +109,7 @@ impl ClusterBackend<'_> {
         self.attempt(|state| state.fill(&Fill::Image { of: &of, sum: &sum }));
     }
 
-    /// This rank's part of [`Backend::image_sum`], with shifts folded likewise.
+    /// This rank's part of [`Reduction::Image`], with shifts folded likewise.
     pub(super) fn own_image_sum(&mut self, over: &Coset, sum: &[PauliTerm]) -> C64 {
         let share = self.share;
         let restrict = |term: &PauliTerm| {
@@ -116,7 +118,7 @@ impl ClusterBackend<'_> {
         };
         let sum: Vec<_> = sum.iter().filter_map(restrict).collect();
         let over = Coset { base: 0, generators: share.select(&over.generators, &mut 0).masks };
-        self.attempt(|state| state.image_sum(&over, &sum))
+        self.attempt(|state| state.sum(Reduction::Image(&over, &sum)))
     }
 
     /// Each rank sums what it holds of every other's result, and sends that.
@@ -133,7 +135,11 @@ impl ClusterBackend<'_> {
         };
         let held = held_by(own).of(source);
         self.attempt(|state| match summand(own, own, 0) {
-            Some(over) => state.set_to_bin_sums(&held, &over, &bins[..share.num_qubits as usize]),
+            Some(over) => state.assign(Assignment::BinSums {
+                source: &held,
+                over: &over,
+                bins: &bins[..share.num_qubits as usize],
+            }),
             None => state.fill(&Fill::Constant(ZERO)),
         });
         for peer in (1..self.world.size).map(|flips| own ^ flips).filter(|_| held.num_qubits < source.num_qubits) {
@@ -145,12 +151,14 @@ impl ClusterBackend<'_> {
                 Route { fixed: 0, slots: 2, to: to.as_slice(), from: from.as_slice() },
                 |_, tray| {
                     let (over, bins) = (summand(own, peer, tray.chunk.start), &bins[..tray.chunk.num_qubits as usize]);
-                    over.map_or(Ok(()), |over| tray.slot(0)?.set_to_bin_sums(&held, &over, bins))
+                    over.map_or(Ok(()), |over| {
+                        tray.slot(0)?.assign(Assignment::BinSums { source: &held, over: &over, bins })
+                    })
                 },
                 |state, tray| {
                     let slot = usize::from(to.is_some());
                     let add =
-                        |chunk: &mut dyn Backend, slots: &[Operand]| chunk.combine(ONE, &[(ONE, slots[slot].clone())]);
+                        |chunk: &mut dyn Device, slots: &[Operand]| chunk.combine(ONE, &[(ONE, slots[slot].clone())]);
                     from.map_or(Ok(()), |_| tray.unpack(state, 0, add))
                 },
             );

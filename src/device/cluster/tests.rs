@@ -2,11 +2,12 @@
 
 use super::world::{Link, Message, Wait};
 use super::*;
-use crate::device::WideForm;
 use crate::device::cpu::CpuBackend;
+use crate::device::{WideForm, WideOp};
+use crate::engine::{apply, apply_wide};
 use crate::op::Action;
 use crate::plan::tests::{Random, reference};
-use crate::precision::{Real, narrow, widen, widen_real};
+use crate::precision::{C64, ONE, Real, narrow, widen, widen_real};
 use crate::qubits::{Pattern, bit, lowest, members};
 use bytemuck::{cast_slice, cast_slice_mut};
 use rand_mt::Mt64;
@@ -89,13 +90,13 @@ fn on_ranks(size: u32, body: impl Fn(&'static World) + Sync) {
     });
 }
 
-fn local(num_qubits: u32) -> Result<Box<dyn Backend>> {
+fn local(num_qubits: u32) -> Result<Box<dyn Device>> {
     Ok(Box::new(CpuBackend::allocate(num_qubits, false)?))
 }
 
 fn holding(world: &'static World, amps: &[Amp]) -> ClusterBackend<'static> {
     let mut state = ClusterBackend::allocate(world, amps.len().ilog2(), Place::Host, local).unwrap();
-    state.set(0, amps).unwrap();
+    state.transfer(Transfer::Set(0, amps)).unwrap();
     state
 }
 
@@ -104,7 +105,7 @@ fn random_amps(random: &mut Random, num_qubits: u32) -> Vec<Amp> {
     (0..1 << num_qubits).map(|_| narrow(random.phase() * f64::from(random.below(3)))).collect()
 }
 
-fn read(state: &mut dyn Backend) -> Vec<C64> {
+fn read(state: &mut dyn Device) -> Vec<C64> {
     let mut amps = vec![Amp::ZERO; 1 << state.num_qubits()];
     state.get(0, &mut amps).unwrap();
     amps.into_iter().map(widen).collect()
@@ -131,7 +132,7 @@ fn random_circuits_match_the_dense_reference() {
                 let (amps, kinds) = (random_amps(&mut random, num_qubits), kinds & (random.0.next_u64() | 1));
                 let ops: Vec<Op> = (0..24).map(|_| random.op(num_qubits, kinds)).collect();
                 let mut state = holding(world, &amps);
-                ops.chunks([1, 5, 24][round % 3]).for_each(|batch| state.apply(batch).unwrap());
+                ops.chunks([1, 5, 24][round % 3]).for_each(|batch| apply(&mut state, batch).unwrap());
                 assert_near(&read(&mut state), &after(&amps, &ops));
             }
         });
@@ -140,28 +141,29 @@ fn random_circuits_match_the_dense_reference() {
 
 #[test]
 fn sums_and_wide_operators_match_one_rank() {
-    let results = |make: &dyn Fn(&[Amp]) -> Box<dyn Backend>| -> Result<Vec<Vec<C64>>> {
+    let results = |make: &dyn Fn(&[Amp]) -> Box<dyn Device>| -> Result<Vec<Vec<C64>>> {
         let mut random = Random(Mt64::new(1));
         let [mut state, mut other, mut small] = [8, 8, 4].map(|qubits| make(&random_amps(&mut random, qubits)));
         let mut term =
             || PauliTerm { x: random.below(256).into(), z: random.below(256).into(), coefficient: random.phase() };
         let sum: Vec<_> = (0..40).map(|_| term()).collect();
         let diagonal = Coset { base: 0, generators: (0..4).map(|qubit| 0x11 << qubit).collect() };
-        let mut results = vec![state.expectations(&[&sum[..7], &sum[7..]])?, vec![state.image_sum(&diagonal, &sum)?]];
-        state.add_image(&other.lend(Place::Host)?, &sum)?;
+        let mut results =
+            vec![state.expectations(&[&sum[..7], &sum[7..]])?, vec![state.sum(Reduction::Image(&diagonal, &sum))?]];
+        state.assign(Assignment::AddImage(&other.lend(Place::Host)?, &sum))?;
         other.fill(&Fill::Image { of: &diagonal, sum: &sum })?;
         for kept in [0b0011, 0b0110, 0b1001, 0b1100] {
             let traced = Coset { base: 0, generators: members(0xF & !kept).map(|qubit| 0x11 << qubit).collect() };
             let bins: Vec<u64> = members(kept * 0x11).map(bit).collect();
-            small.set_to_bin_sums(&state.lend(Place::Host)?, &traced, &bins)?;
+            small.assign(Assignment::BinSums { source: &state.lend(Place::Host)?, over: &traced, bins: &bins })?;
             results.push(read(&mut *small));
         }
         for targets in [[7, 0, 6, 3], [2, 5, 6, 7], [0, 2, 3, 4]] {
             let (controls, targets, conjugate) = (Pattern::ones(bit(1)), targets.into_iter().collect(), false);
             let (elements, form) = (small.lend(Place::Host)?, WideForm::Diagonal { exponent: ONE });
-            other.apply_wide(&WideOp { controls, targets, elements, form, conjugate })?;
+            apply_wide(&mut *other, &WideOp { controls, targets, elements, form, conjugate })?;
             let (elements, form) = (Operand::host(random_amps(&mut random, 8)), WideForm::Dense { transpose: false });
-            state.apply_wide(&WideOp { controls, targets, elements, form, conjugate })?;
+            apply_wide(&mut *state, &WideOp { controls, targets, elements, form, conjugate })?;
         }
         results.extend([read(&mut *state), read(&mut *other)]);
         Ok(results)
@@ -184,7 +186,7 @@ fn ranks_may_cut_their_queues_in_different_places() {
         let amps = random_amps(&mut random, 7);
         let ops: Vec<Op> = (0..60).map(|_| random.op(7, lowest(12))).collect();
         let mut state = holding(world, &amps);
-        ops.chunks([60, 1, 7, 23][world.rank as usize]).for_each(|batch| state.apply(batch).unwrap());
+        ops.chunks([60, 1, 7, 23][world.rank as usize]).for_each(|batch| apply(&mut state, batch).unwrap());
         assert_near(&read(&mut state), &after(&amps, &ops));
     });
 }
@@ -198,9 +200,9 @@ fn a_failure_on_one_rank_reaches_all_of_them() {
 
         let mut state = holding(world, &[Amp::ONE; 64]);
         state.attempt(|_| failure());
-        assert_eq!(state.download(0..1).is_err(), world.rank == 2);
-        assert_eq!(state.apply(&[Action::Swap(0, 5).into()]).unwrap_err().to_string(), "On rank 2: It broke.");
-        state.fill(&Fill::Constant(ONE)).unwrap();
+        assert_eq!(state.transfer(Transfer::Download(0..1)).is_err(), world.rank == 2);
+        assert_eq!(apply(&mut state, &[Action::Swap(0, 5).into()]).unwrap_err().to_string(), "On rank 2: It broke.");
+        state.assign(Assignment::Fill(&Fill::Constant(ONE))).unwrap();
         assert_near(&read(&mut state), &[ONE; 64]);
     });
 }

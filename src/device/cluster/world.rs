@@ -3,7 +3,7 @@
 //! Every collective opens with the same roll call. It spreads the news of a failure, and it catches ranks that have
 //! made different calls, so that neither can hang the job.
 
-use crate::device::Backend;
+use crate::device::Device;
 use crate::device::gpu;
 use crate::error::{Error, Place, Result};
 use crate::sys::memory;
@@ -68,7 +68,7 @@ pub struct World {
     /// waiting for a GPU.
     pub(super) chunk_qubits: [u32; 2],
     /// All states in one place exchange through one buffer.
-    pub(super) buffers: [Mutex<Option<Box<dyn Backend>>>; 2],
+    pub(super) buffers: [Mutex<Option<Box<dyn Device>>>; 2],
     pub(super) states_made: AtomicU64,
 }
 
@@ -213,7 +213,7 @@ impl World {
         self.chunk_qubits[usize::from(place == Place::Gpu)]
     }
 
-    pub(super) fn buffer(&self, place: Place) -> MutexGuard<'_, Option<Box<dyn Backend>>> {
+    pub(super) fn buffer(&self, place: Place) -> MutexGuard<'_, Option<Box<dyn Device>>> {
         self.buffers[usize::from(place == Place::Gpu)].lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -17,16 +17,16 @@ mod wide;
 
 pub use simd::simd_level;
 
-use crate::device::sparse::Sparse;
-use crate::device::{Amps, Backend, Coset, Fill, Measure, Operand, Shot, Storage, WideOp};
+use super::work::parts;
+use super::{Amps, Assignment, Device, Fill, Operand, Reduction, Shot, Storage, Transfer, Work};
 use crate::error::{Error, Place, Result};
-use crate::op::{Action, Op, PauliTerm};
-use crate::plan::{Shape, Sweep, plan};
-use crate::precision::{Amp, C64, ZERO};
+use crate::op::{Action, Op};
+use crate::plan::Shape;
+use crate::plan::exchange::Split;
+use crate::precision::{Amp, ZERO};
 use crate::sys::memory::HostAmps;
 use crate::sys::pool::{self, Team};
 use state::{Shared, State};
-use std::ops::Range;
 
 /// Fails if `OMP_NUM_THREADS` or `QUEST_SIMD` holds something that it may not.
 pub fn check_environment() -> Result<()> {
@@ -70,19 +70,10 @@ impl CpuBackend {
 fn run_alone(state: &State, op: &Op) {
     /// AMD's level 1 caches cannot hold two lines at once whose addresses differ only from this bit up.
     const ALIASED: u64 = (1 << 28) / size_of::<Amp>() as u64;
+    assert!(op.touched() < state.len());
     let moved = op.moved();
     let thrashes = moved >= ALIASED && moved.count_ones() <= 2 && op.controls.mask == 0;
     if thrashes && !matches!(op.action, Action::Swap(..)) { tile::run_alone(state, op) } else { gate::apply(state, op) }
-}
-
-fn run_planned(state: &State, ops: &[Op], shape: Shape) {
-    for sweep in plan(ops, state.num_qubits, shape) {
-        match sweep {
-            Sweep::Alone(op) => run_alone(state, &op),
-            Sweep::Pass(pass) => tile::run_pass(state, &pass),
-            Sweep::Permute(permutation) => tile::permute(state, &permutation),
-        }
-    }
 }
 
 fn on_host<'a>(operand: &'a Operand) -> Result<&'a [Amp]> {
@@ -92,124 +83,93 @@ fn on_host<'a>(operand: &'a Operand) -> Result<&'a [Amp]> {
     }
 }
 
-impl Backend for CpuBackend {
-    fn num_qubits(&self) -> u32 {
-        self.state.num_qubits
-    }
-
+impl Device for CpuBackend {
     fn storage(&self) -> Storage {
-        let host = self.state.amps.at(0);
-        Storage { place: Place::Host, local_qubits: self.state.num_qubits, host, device: std::ptr::null_mut() }
+        let (split, host) = (Split::whole(self.state.num_qubits), self.state.amps.at(0));
+        Storage { place: Place::Host, split, host, device: std::ptr::null_mut() }
     }
 
-    fn part(&mut self, start: u64, num_qubits: u32) -> Result<Box<dyn Backend + '_>> {
+    fn part(&mut self, start: u64, num_qubits: u32) -> Result<Box<dyn Device + '_>> {
         let threaded = self.state.team.size > 1;
         // SAFETY: `range` checks the bounds, and the part borrows `self` exclusively.
         Ok(Box::new(unsafe { Self::borrow(self.range(start, 1 << num_qubits), num_qubits, threaded) }))
-    }
-
-    fn apply(&mut self, ops: &[Op]) -> Result<()> {
-        assert!(ops.iter().all(|op| op.touched() < self.state.len()));
-        match tile::shape(&self.state, ops) {
-            Some(shape) => run_planned(&self.state, ops, shape),
-            None => ops.iter().for_each(|op| run_alone(&self.state, op)),
-        }
-        Ok(())
-    }
-
-    fn apply_wide(&mut self, op: &WideOp) -> Result<()> {
-        on_host(&op.elements).map(|elements| wide::apply(&self.state, op, elements))
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    fn fill(&mut self, fill: &Fill) -> Result<()> {
-        overwrite::fill(&self.state, fill);
-        Ok(())
-    }
-
-    fn get(&mut self, start: u64, amps: &mut [Amp]) -> Result<()> {
-        // SAFETY: `range` checks the state's side.
-        unsafe { overwrite::copy(&self.state, self.range(start, amps.len()), amps.as_mut_ptr(), amps.len()) };
-        Ok(())
-    }
-
-    fn set(&mut self, start: u64, amps: &[Amp]) -> Result<()> {
-        // SAFETY: `range` checks the state's side.
-        unsafe { overwrite::copy(&self.state, amps.as_ptr(), self.range(start, amps.len()), amps.len()) };
-        Ok(())
-    }
-
-    fn upload(&mut self, _: Range<u64>) -> Result<()> {
-        Ok(())
-    }
-
-    fn download(&mut self, _: Range<u64>) -> Result<()> {
-        Ok(())
     }
 
     fn lend(&mut self, _: Place) -> Result<Operand<'_>> {
         Ok(Operand::host(self.state.as_slice()))
     }
 
-    fn bin_sums(&mut self, over: &Coset, bins: &[u64], measure: Measure) -> Result<Vec<f64>> {
-        crate::sys::memory::require((size_of::<f64>() as u128) << bins.len())?;
-        Ok(reduce::bin_sums(&self.state, over, bins, measure))
-    }
-
-    fn weighted_sum(&mut self, over: &Coset, measure: Measure, weights: &Operand, exponent: C64) -> Result<C64> {
-        Ok(reduce::weighted_sum(&self.state, over, measure, on_host(weights)?, exponent))
-    }
-
-    fn expectations(&mut self, sums: &[&[PauliTerm]]) -> Result<Vec<C64>> {
-        Ok(pauli_sum::expectations(&self.state, sums))
-    }
-
-    fn image_sum(&mut self, over: &Coset, sum: &[PauliTerm]) -> Result<C64> {
-        Ok(reduce::image_sum(&self.state, over, sum))
-    }
-
-    fn inner_product(&mut self, other: &Operand) -> Result<C64> {
-        Ok(reduce::inner_product(&self.state, on_host(other)?))
-    }
-
-    fn distance_squared(&mut self, other: &Operand) -> Result<f64> {
-        Ok(reduce::distance_squared(&self.state, on_host(other)?))
-    }
-
-    fn sandwich(&mut self, rows: &Operand, columns: &Operand) -> Result<C64> {
-        Ok(reduce::sandwich(&self.state, on_host(rows)?, on_host(columns)?))
-    }
-
-    fn combine(&mut self, own: C64, others: &[(C64, Operand)]) -> Result<()> {
-        let others = others.iter().map(|(factor, other)| Ok((*factor, on_host(other)?)));
-        others.collect::<Result<Vec<_>>>().map(|others| overwrite::combine(&self.state, own, &others))
-    }
-
-    fn add_outer_product(&mut self, own: C64, factor: C64, rows: &Operand, columns: &Operand) -> Result<()> {
-        overwrite::add_outer_product(&self.state, own, factor, on_host(rows)?, on_host(columns)?);
+    fn transfer(&mut self, transfer: Transfer) -> Result<()> {
+        let (from, to, count) = match transfer {
+            Transfer::Get(start, amps) | Transfer::GetOwn(start, amps) => {
+                (self.range(start, amps.len()).cast_const(), amps.as_mut_ptr(), amps.len())
+            }
+            Transfer::Set(start, amps) => (amps.as_ptr(), self.range(start, amps.len()), amps.len()),
+            Transfer::Upload(_) | Transfer::Download(_) => return Ok(()),
+        };
+        // SAFETY: one side is a slice, and `range` has checked the other.
+        unsafe { overwrite::copy(&self.state, from, to, count) };
         Ok(())
     }
 
-    fn add_image(&mut self, source: &Operand, sum: &[PauliTerm]) -> Result<()> {
-        on_host(source).map(|source| pauli_sum::add_image(&self.state, source, sum))
+    fn shape(&self, ops: &[Op]) -> Option<Shape> {
+        tile::shape(&self.state, ops)
     }
 
-    fn add_sparse_image(&mut self, source: &Operand, matrix: &Sparse) -> Result<()> {
-        on_host(source).map(|source| sparse::add_image(&self.state, source, matrix))
+    fn run(&mut self, work: Work) -> Result<()> {
+        let state = &self.state;
+        match work {
+            Work::Alone(op) => run_alone(state, op),
+            Work::Wide(op) => wide::apply(state, op, on_host(&op.elements)?),
+            Work::Pass(pass) => tile::run_pass(state, pass),
+            Work::Permute(permutation) => tile::permute(state, permutation),
+            Work::Encoded(_) | Work::Trade(_) => unreachable!("the CPU has no encoder and no other ranks"),
+        }
+        Ok(())
     }
 
-    fn sparse_trace(&mut self, matrix: &Sparse) -> Result<C64> {
-        Ok(sparse::trace(&self.state, matrix))
+    fn assign(&mut self, assignment: Assignment) -> Result<()> {
+        let state = &self.state;
+        match assignment {
+            Assignment::Fill(fill) => overwrite::fill(state, fill),
+            Assignment::Sum { own, others } => {
+                let others = others.iter().map(|(factor, other)| Ok((*factor, on_host(other)?)));
+                overwrite::combine(state, own, &others.collect::<Result<Vec<_>>>()?);
+            }
+            Assignment::OuterProduct { own, factor, rows, columns } => {
+                overwrite::add_outer_product(state, own, factor, on_host(rows)?, on_host(columns)?);
+            }
+            Assignment::AddImage(source, sum) => pauli_sum::add_image(state, on_host(source)?, sum),
+            Assignment::AddSparseImage(source, matrix) => sparse::add_image(state, on_host(source)?, matrix),
+            Assignment::BinSums { source, over, bins } => reduce::set_to_bin_sums(state, on_host(source)?, over, bins),
+        }
+        Ok(())
+    }
+
+    fn reduce(&mut self, reduction: Reduction) -> Result<Vec<f64>> {
+        let state = &self.state;
+        Ok(parts(&[match reduction {
+            Reduction::Bins { over, bins, measure } => {
+                crate::sys::memory::require((size_of::<f64>() as u128) << bins.len())?;
+                return Ok(reduce::bin_sums(state, over, bins, measure));
+            }
+            Reduction::Expectations(sums) => return Ok(parts(&pauli_sum::expectations(state, sums))),
+            Reduction::Weighted { over, measure, weights, exponent } => {
+                reduce::weighted_sum(state, over, measure, on_host(weights)?, exponent)
+            }
+            Reduction::Image(over, sum) => reduce::image_sum(state, over, sum),
+            Reduction::Overlap(other) => reduce::inner_product(state, on_host(other)?),
+            Reduction::Distance(factor, other) => reduce::distance_squared(state, factor, on_host(other)?).into(),
+            Reduction::Sandwich { rows, columns } => reduce::sandwich(state, on_host(rows)?, on_host(columns)?),
+            Reduction::SparseTrace(matrix) => sparse::trace(state, matrix),
+        }]))
     }
 
     fn locate(&mut self, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
         Ok(sampling::locate(&self.state, block_qubits, shots))
     }
 
-    fn set_to_bin_sums(&mut self, source: &Operand, over: &Coset, bins: &[u64]) -> Result<()> {
-        on_host(source).map(|source| reduce::set_to_bin_sums(&self.state, source, over, bins))
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
     }
 }

@@ -194,14 +194,14 @@ pub fn inner_product(state: &State, other: &[Amp]) -> C64 {
     overlap(state, state.team, state.as_slice(), other)
 }
 
-pub fn distance_squared(state: &State, other: &[Amp]) -> f64 {
+pub fn distance_squared(state: &State, factor: C64, other: &[Amp]) -> f64 {
     sum_runs(state.team, state.len(), 2, |run| {
         let (a, b) = (part(state.as_slice(), &run), part(other, &run));
         dispatch!(state.level, |_simd| sum_pairs(
             a,
             b,
             #[inline(always)]
-            |a, b| (a - b).norm_sqr().into()
+            |a, b| (a - factor * b).norm_sqr().into()
         )
         .re)
     })

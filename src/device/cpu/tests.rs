@@ -50,7 +50,9 @@ fn passes_match_the_reference() {
         let kinds = random.0.next_u64() & random.0.next_u64() & lowest(KINDS) | bit(random.below(KINDS) as u8);
         let ops: Vec<Op> = (0..4 + random.below(80)).map(|_| random.op(num_qubits, kinds)).collect();
         check(&mut random, num_qubits, &ops, |state| {
-            run_planned(state, &ops, Shape { effort, ..tile::shape_with(state, tile) });
+            let mut device = CpuBackend { state: *state, _memory: None };
+            let sweeps = crate::plan::plan(&ops, num_qubits, Shape { effort, ..tile::shape_with(state, tile) });
+            sweeps.for_each(|sweep| device.run(Work::from(&sweep)).unwrap());
         });
     }
 }

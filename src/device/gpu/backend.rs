@@ -1,15 +1,17 @@
 //! Amplitudes in GPU memory.
 
 use super::driver::{Buffer, Scratch, Stream};
-use super::{ahead, dense, gate, overwrite, pass, pauli_sum, permute, reduce, sampling, sparse};
-use crate::device::sparse::Sparse;
+use super::{dense, gate, overwrite, pass, pauli_sum, permute, reduce, sampling, sparse};
+use crate::device::work::parts;
 use crate::device::{
-    Amps, Backend, Coset, Deferred, DeviceSlice, Fill, Measure, Operand, Shot, Storage, WideForm, WideOp,
+    Amps, Assignment, Device, DeviceSlice, Encoded, Encoder, Operand, Reduction, Shot, Storage, Transfer, WideForm,
+    Work,
 };
 use crate::error::{Place, Result};
-use crate::op::{Op, PauliTerm};
-use crate::plan::{Sweep, plan};
-use crate::precision::{Amp, C64};
+use crate::op::Op;
+use crate::plan::exchange::Split;
+use crate::plan::{Pass, Shape};
+use crate::precision::Amp;
 use crate::sys::memory::{self, HostAmps, bytes_of};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -94,14 +96,6 @@ impl GpuBackend {
         (self.range(range.start, count), std::ptr::slice_from_raw_parts_mut(first, count as usize))
     }
 
-    pub(super) fn run(&self, sweep: Sweep) -> Result<()> {
-        match sweep {
-            Sweep::Alone(op) => gate::apply(self, &op),
-            Sweep::Pass(pass) => pass::launch(self, &pass::encode(self.stream.device, self.num_qubits, &pass)),
-            Sweep::Permute(permutation) => permute::run(self, &permutation),
-        }
-    }
-
     /// Waits even after a failure, so that no kernel still reads an operand.
     fn finished(&self, started: Result<()>) -> Result<()> {
         started.and(self.stream.finish())
@@ -120,67 +114,14 @@ fn untouched_bytes(amps: *mut [Amp]) -> u128 {
     (present.iter().filter(|&&flags| flags & 1 == 0).count() * page) as u128
 }
 
-impl Backend for GpuBackend {
-    fn num_qubits(&self) -> u32 {
-        self.num_qubits
-    }
-
+impl Device for GpuBackend {
     fn storage(&self) -> Storage {
-        Storage { place: Place::Gpu, local_qubits: self.num_qubits, host: self.mirror, device: self.address as _ }
+        let split = Split::whole(self.num_qubits);
+        Storage { place: Place::Gpu, split, host: self.mirror, device: self.address as _ }
     }
 
-    fn part(&mut self, start: u64, num_qubits: u32) -> Result<Box<dyn Backend + '_>> {
+    fn part(&mut self, start: u64, num_qubits: u32) -> Result<Box<dyn Device + '_>> {
         Ok(Box::new(self.view(start, num_qubits)))
-    }
-
-    fn apply(&mut self, ops: &[Op]) -> Result<()> {
-        assert!(ops.iter().all(|op| op.touched() < self.len()));
-        if let [op] = ops {
-            return gate::apply(self, op);
-        }
-        plan(ops, self.num_qubits, pass::shape(self.stream.device, self.num_qubits))
-            .try_for_each(|sweep| self.run(sweep))
-    }
-
-    fn defer(&self, ops: &mut Vec<Op>) -> Option<Deferred> {
-        ahead::defer(self, ops)
-    }
-
-    fn apply_wide(&mut self, op: &WideOp) -> Result<()> {
-        assert!(op.controls.mask | op.targets.mask() < self.len());
-        self.finished(match op.form {
-            WideForm::Dense { transpose } => dense::apply_wide(self, op, transpose),
-            WideForm::Diagonal { exponent } => gate::wide_diagonal(self, op, exponent),
-        })
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        self.stream.finish()
-    }
-
-    fn fill(&mut self, fill: &Fill) -> Result<()> {
-        overwrite::fill(self, fill)
-    }
-
-    fn get(&mut self, start: u64, amps: &mut [Amp]) -> Result<()> {
-        self.stream.read(self.range(start, amps.len() as u64), amps)
-    }
-
-    fn set(&mut self, start: u64, amps: &[Amp]) -> Result<()> {
-        self.stream.write(self.range(start, amps.len() as u64), amps)
-    }
-
-    fn upload(&mut self, range: Range<u64>) -> Result<()> {
-        let (address, amps) = self.mirrored(range);
-        // SAFETY: the range lies in the mirror, which C code leaves alone during a call.
-        self.stream.write(address, unsafe { &*amps })
-    }
-
-    fn download(&mut self, range: Range<u64>) -> Result<()> {
-        let (address, amps) = self.mirrored(range);
-        memory::require(untouched_bytes(amps))?;
-        // SAFETY: as in `upload`.
-        self.stream.read(address, unsafe { &mut *amps })
     }
 
     fn lend(&mut self, reader: Place) -> Result<Operand<'_>> {
@@ -188,69 +129,105 @@ impl Backend for GpuBackend {
             // The mirror is the caller's, and may hold amplitudes that are yet to be uploaded.
             memory::require(bytes_of(self.num_qubits))?;
             let mut amps = vec![Amp::default(); self.len() as usize];
-            return self.get(0, &mut amps).map(|()| Operand::host(amps));
+            return self.stream.read(self.address, &mut amps).map(|()| Operand::host(amps));
         }
         self.stream.finish()?;
         let slice = DeviceSlice { address: self.address, len: self.len(), owner: PhantomData };
         Ok(Operand { num_qubits: self.num_qubits, amps: Amps::Gpu(slice) })
     }
 
-    fn bin_sums(&mut self, over: &Coset, bins: &[u64], measure: Measure) -> Result<Vec<f64>> {
-        memory::require((size_of::<f64>() as u128) << bins.len())?;
-        reduce::bin_sums(self, over, bins, measure)
+    fn transfer(&mut self, transfer: Transfer) -> Result<()> {
+        match transfer {
+            Transfer::Get(start, amps) | Transfer::GetOwn(start, amps) => {
+                self.stream.read(self.range(start, amps.len() as u64), amps)
+            }
+            Transfer::Set(start, amps) => self.stream.write(self.range(start, amps.len() as u64), amps),
+            Transfer::Upload(range) => {
+                let (address, amps) = self.mirrored(range);
+                // SAFETY: the range lies in the mirror, which C code leaves alone during a call.
+                self.stream.write(address, unsafe { &*amps })
+            }
+            Transfer::Download(range) => {
+                let (address, amps) = self.mirrored(range);
+                memory::require(untouched_bytes(amps))?;
+                // SAFETY: as above.
+                self.stream.read(address, unsafe { &mut *amps })
+            }
+        }
     }
 
-    fn weighted_sum(&mut self, over: &Coset, measure: Measure, weights: &Operand, exponent: C64) -> Result<C64> {
-        reduce::weighted_sum(self, over, measure, weights, exponent)
+    fn shape(&self, _: &[Op]) -> Option<Shape> {
+        Some(pass::shape(self.stream.device, self.num_qubits)).filter(|shape| shape.tile <= self.num_qubits)
     }
 
-    fn expectations(&mut self, sums: &[&[PauliTerm]]) -> Result<Vec<C64>> {
-        pauli_sum::expectations(self, sums)
+    fn encoder(&self) -> Option<Encoder> {
+        let (device, num_qubits) = (self.stream.device, self.num_qubits);
+        let encode = move |pass: &Pass| -> Encoded { Box::new(pass::encode(device, num_qubits, pass)) };
+        (self.shape(&[])?.effort == 0).then(|| Box::new(encode) as Encoder)
     }
 
-    fn image_sum(&mut self, over: &Coset, sum: &[PauliTerm]) -> Result<C64> {
-        reduce::image_sum(self, over, sum)
+    fn run(&mut self, work: Work) -> Result<()> {
+        match work {
+            Work::Alone(op) => {
+                assert!(op.touched() < self.len());
+                gate::apply(self, op)
+            }
+            Work::Wide(op) => {
+                assert!(op.controls.mask | op.targets.mask() < self.len());
+                self.finished(match op.form {
+                    WideForm::Dense { transpose } => dense::apply_wide(self, op, transpose),
+                    WideForm::Diagonal { exponent } => gate::wide_diagonal(self, op, exponent),
+                })
+            }
+            Work::Pass(pass) => pass::launch(self, &pass::encode(self.stream.device, self.num_qubits, pass)),
+            Work::Encoded(drafts) => {
+                pass::launch(self, drafts.downcast_ref::<Vec<pass::Draft>>().expect("this device encoded it"))
+            }
+            Work::Permute(permutation) => permute::run(self, permutation),
+            Work::Trade(_) => unreachable!("a GPU has no other ranks"),
+        }
     }
 
-    fn inner_product(&mut self, other: &Operand) -> Result<C64> {
-        reduce::inner_product(self, other)
+    fn assign(&mut self, assignment: Assignment) -> Result<()> {
+        self.finished(match assignment {
+            Assignment::Fill(fill) => return overwrite::fill(self, fill),
+            Assignment::Sum { own, others } => overwrite::combine(self, own, others),
+            Assignment::OuterProduct { own, factor, rows, columns } => {
+                overwrite::add_outer_product(self, own, factor, rows, columns)
+            }
+            Assignment::AddImage(source, sum) => pauli_sum::add_image(self, source, sum),
+            Assignment::AddSparseImage(source, matrix) => sparse::add_image(self, source, matrix),
+            Assignment::BinSums { source, over, bins } => {
+                assert!(bins.len() == self.num_qubits as usize && reduce::reach(over, bins) >> source.num_qubits == 0);
+                let source = self.resident(source)?;
+                return self.finished(reduce::sum_into(self, self.address, source.address, over, bins));
+            }
+        })
     }
 
-    fn distance_squared(&mut self, other: &Operand) -> Result<f64> {
-        reduce::distance_squared(self, other)
-    }
-
-    fn sandwich(&mut self, rows: &Operand, columns: &Operand) -> Result<C64> {
-        reduce::sandwich(self, rows, columns)
-    }
-
-    fn combine(&mut self, own: C64, others: &[(C64, Operand)]) -> Result<()> {
-        self.finished(overwrite::combine(self, own, others))
-    }
-
-    fn add_outer_product(&mut self, own: C64, factor: C64, rows: &Operand, columns: &Operand) -> Result<()> {
-        self.finished(overwrite::add_outer_product(self, own, factor, rows, columns))
-    }
-
-    fn add_image(&mut self, source: &Operand, sum: &[PauliTerm]) -> Result<()> {
-        self.finished(pauli_sum::add_image(self, source, sum))
-    }
-
-    fn add_sparse_image(&mut self, source: &Operand, matrix: &Sparse) -> Result<()> {
-        self.finished(sparse::add_image(self, source, matrix))
-    }
-
-    fn sparse_trace(&mut self, matrix: &Sparse) -> Result<C64> {
-        sparse::trace(self, matrix)
+    fn reduce(&mut self, reduction: Reduction) -> Result<Vec<f64>> {
+        Ok(parts(&[match reduction {
+            Reduction::Bins { over, bins, measure } => {
+                memory::require((size_of::<f64>() as u128) << bins.len())?;
+                return reduce::bin_sums(self, over, bins, measure);
+            }
+            Reduction::Expectations(sums) => return Ok(parts(&pauli_sum::expectations(self, sums)?)),
+            Reduction::Weighted { over, measure, weights, exponent } => {
+                reduce::weighted_sum(self, over, measure, weights, exponent)
+            }
+            Reduction::Image(over, sum) => reduce::image_sum(self, over, sum),
+            Reduction::Overlap(other) => reduce::inner_product(self, other),
+            Reduction::Distance(factor, other) => reduce::distance_squared(self, factor, other),
+            Reduction::Sandwich { rows, columns } => reduce::sandwich(self, rows, columns),
+            Reduction::SparseTrace(matrix) => sparse::trace(self, matrix),
+        }?]))
     }
 
     fn locate(&mut self, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
         sampling::locate(self, block_qubits, shots)
     }
 
-    fn set_to_bin_sums(&mut self, source: &Operand, over: &Coset, bins: &[u64]) -> Result<()> {
-        assert!(bins.len() == self.num_qubits as usize && reduce::reach(over, bins) >> source.num_qubits == 0);
-        let source = self.resident(source)?;
-        self.finished(reduce::sum_into(self, self.address, source.address, over, bins))
+    fn finish(&mut self) -> Result<()> {
+        self.stream.finish()
     }
 }

@@ -1,6 +1,5 @@
 //! The CUDA back end. The driver and NVRTC are loaded at run time, and each kernel is compiled on first use.
 
-mod ahead;
 mod backend;
 mod cache;
 mod cusparse;

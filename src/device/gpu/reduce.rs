@@ -219,22 +219,23 @@ pub fn image_sum(state: &GpuBackend, over: &Coset, sum: &[PauliTerm]) -> Result<
 }
 
 /// Sums a function of each amplitude and the matching one of `other`.
-fn compare(state: &GpuBackend, kernel: &Kernel, other: &Operand) -> Result<C64> {
+fn compare(state: &GpuBackend, kernel: &Kernel, factor: C64, other: &Operand) -> Result<C64> {
     let mut sum = ZERO;
     state.zip(other, |part, address| {
+        let summand = Summand { exponent: GpuC64(factor), ..Summand::of(part.address, address) };
         // SAFETY: `zip` matches the lengths.
-        sum += unsafe { total(part, kernel, Summand::of(part.address, address), 0, every_index(part))? };
+        sum += unsafe { total(part, kernel, summand, 0, every_index(part))? };
         Ok(())
     })?;
     Ok(sum)
 }
 
 pub fn inner_product(state: &GpuBackend, other: &Operand) -> Result<C64> {
-    compare(state, &OVERLAP, other)
+    compare(state, &OVERLAP, ONE, other)
 }
 
-pub fn distance_squared(state: &GpuBackend, other: &Operand) -> Result<f64> {
-    compare(state, &DISTANCE, other).map(|sum| sum.re)
+pub fn distance_squared(state: &GpuBackend, factor: C64, other: &Operand) -> Result<C64> {
+    compare(state, &DISTANCE, factor, other)
 }
 
 pub fn sandwich(state: &GpuBackend, rows: &Operand, columns: &Operand) -> Result<C64> {

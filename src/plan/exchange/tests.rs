@@ -6,7 +6,7 @@ use crate::plan::tests::Random;
 use crate::precision::ONE;
 use rand_mt::Mt64;
 
-const SMALL: Split = Split { num_qubits: 10, local_qubits: 7, run_qubits: 3 };
+const SMALL: Split = Split { num_qubits: 10, local_qubits: 7, run_qubits: 3, first: 0 };
 
 fn dense(targets: &[u8]) -> Op {
     let matrix = (1..=1 << (2 * targets.len())).map(|element| f64::from(element).into()).collect();
@@ -55,7 +55,7 @@ fn planning_together_never_sends_more() {
 /// The table in `docs/mpi.md`, for circuits shaped as those of `benches/workloads.cpp`.
 #[test]
 fn forty_qubits_on_256_ranks_need_few_exchanges() {
-    let split = Split { num_qubits: 40, local_qubits: 32, run_qubits: 19 };
+    let split = Split { num_qubits: 40, local_qubits: 32, run_qubits: 19, first: 0 };
     let [mut qft, mut grid, mut volume, mut trotter] = [const { Vec::new() }; 4];
     for target in (0..40).rev() {
         qft.push(dense(&[target]));

@@ -5,7 +5,7 @@ mod staging;
 
 use super::environment::{self, Environment};
 use super::{Register, Request, ranks};
-use crate::device::Backend;
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::op::Action;
 use crate::precision::Amp;
@@ -36,7 +36,7 @@ pub fn save(register: &mut Register, path: &Path) -> Result<()> {
 
     let (header, share) = (format::header(register.dimensions()), Share::of(register, environment));
     let mut checksum = Hasher::new();
-    let mut write = |state: &mut dyn Backend| {
+    let mut write = |state: &mut dyn Device| {
         let file = File::options().write(true).open(&staged_path).map_err(failed)?;
         share.stream(state, |local, start, amps| {
             local.get(start, amps)?;
@@ -108,15 +108,15 @@ struct Share {
 
 impl Share {
     fn of(register: &Register, environment: &Environment) -> Self {
-        let (num_qubits, is_part) = (register.storage().local_qubits, register.deployment().distributed);
+        let (num_qubits, is_part) = (register.storage().split.local_qubits, register.deployment().distributed);
         Self { first: if is_part { u64::from(environment.rank) << num_qubits } else { 0 }, num_qubits, is_part }
     }
 
     /// Gives `transfer` the share as a back end, then the start of each chunk in it with a buffer of that size.
     fn stream(
         &self,
-        state: &mut dyn Backend,
-        mut transfer: impl FnMut(&mut dyn Backend, u64, &mut [Amp]) -> Result<()>,
+        state: &mut dyn Device,
+        mut transfer: impl FnMut(&mut dyn Device, u64, &mut [Amp]) -> Result<()>,
     ) -> Result<()> {
         let mut local = state.part(self.first, self.num_qubits)?;
         let mut chunk = vec![Amp::ZERO; 1 << self.num_qubits.min(CHUNK_QUBITS)];

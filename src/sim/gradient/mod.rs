@@ -4,7 +4,8 @@ mod schedule;
 
 use super::sparse::{SparseMatrix, norm_squared};
 use super::{Deployment, Generator, Register, settings};
-use crate::device::{Amps, Backend, Fill, Operand, WideForm, WideOp};
+use crate::device::{Amps, Assignment, Device, Fill, Operand, Reduction, WideForm, WideOp};
+use crate::engine;
 use crate::error::Result;
 use crate::op::{Action, Op, PauliTerm};
 use crate::precision::{C64, ONE, Real, ZERO, widen_real};
@@ -24,7 +25,7 @@ pub struct Recording {
     entries: Vec<Entry>,
     num_angles: usize,
     wide_gates: Vec<WideGate>,
-    copies: Vec<(Deployment, Box<dyn Backend>)>,
+    copies: Vec<(Deployment, Box<dyn Device>)>,
 }
 
 enum Phase {
@@ -112,28 +113,28 @@ impl Recording {
         let deployment = Deployment { threaded: self.threaded, gpu, distributed };
         for (number, (kind, copy)) in self.copies.iter_mut().enumerate().rev().take(NUM_COMPARED_COPIES) {
             if (*kind, copy.num_qubits()) == (deployment, elements.num_qubits)
-                && copy.distance_squared(elements)? == 0.0
+                && copy.sum(Reduction::Distance(ONE, elements))? == ZERO
             {
                 return Ok(number);
             }
         }
         let mut copy = deployment.allocate(elements.num_qubits)?;
-        copy.combine(ZERO, &[(ONE, elements.clone())])?;
+        copy.copy_from(elements)?;
         self.copies.push((deployment, copy));
         Ok(self.copies.len() - 1)
     }
 
     fn differentiate(&mut self, register: &mut Register, observables: &[Observable]) -> Result<Vec<(f64, Vec<f64>)>> {
-        let (num_qubits, storage) = (register.num_qubits(), register.storage());
+        let (num_qubits, storage) = (register.num_qubits(), *register.storage());
         // A GPU runs the circuit while the host plans and allocates.
         register.flush()?;
         // The extra qubit is the top one within a rank, so no pair of amplitudes is split between ranks.
-        let steps = schedule(&self.entries, num_qubits, storage.local_qubits as u8);
+        let steps = schedule(&self.entries, num_qubits, storage.split.local_qubits as u8);
         let mut pair = register.deployment().allocate(num_qubits + 1)?;
         let state = register.lend(storage.place)?;
         let each = |observable: &Observable| {
             let mut lower = pair.half(false)?;
-            lower.combine(ZERO, &[(ONE, state.clone())]).and_then(|()| lower.finish())?;
+            lower.copy_from(&state).and_then(|()| lower.finish())?;
             drop(lower);
             let expectation = observable.set_to_image(&mut *pair.half(true)?, &state)?;
             let mut gradient = vec![0.0; self.num_angles];
@@ -143,14 +144,14 @@ impl Recording {
         observables.iter().map(each).collect()
     }
 
-    fn take(&mut self, step: &Step, pair: &mut dyn Backend, gradient: &mut [f64]) -> Result<()> {
+    fn take(&mut self, step: &Step, pair: &mut dyn Device, gradient: &mut [f64]) -> Result<()> {
         match step {
             Step::Read(sums) => {
                 let values = pair.expectations(&sums.iter().map(|(_, sum)| &sum[..]).collect::<Vec<_>>())?;
                 sums.iter().zip(values).for_each(|((angle, _), value)| gradient[*angle] += value.re);
                 Ok(())
             }
-            Step::Apply(ops) => pair.apply(ops),
+            Step::Apply(ops) => engine::apply(pair, ops),
             Step::UndoWide(number) => {
                 let WideGate { controls, targets, form, conjugate, copy } = self.wide_gates[*number];
                 let form = match form {
@@ -167,13 +168,13 @@ impl Recording {
 
 impl Observable<'_> {
     /// Sets `image` to this applied to `state`, and returns the expectation.
-    fn set_to_image(self, image: &mut dyn Backend, state: &Operand) -> Result<f64> {
+    fn set_to_image(self, image: &mut dyn Device, state: &Operand) -> Result<f64> {
         image.fill(&Fill::Constant(ZERO))?;
         match self {
-            Self::Sum(terms) => image.add_image(state, terms)?,
+            Self::Sum(terms) => image.assign(Assignment::AddImage(state, terms))?,
             Self::Sparse(matrix) => matrix.complete_image(image, state)?,
         }
-        Ok(image.inner_product(state)?.re)
+        Ok(image.sum(Reduction::Overlap(state))?.re)
     }
 }
 
@@ -183,12 +184,12 @@ fn margin() -> f64 {
 }
 
 /// A wide matrix that validation did not check is caught here by its effect on the norm.
-fn undo_wide(state: &mut dyn Backend, inverse: &WideOp) -> Result<()> {
+fn undo_wide(state: &mut dyn Device, inverse: &WideOp) -> Result<()> {
     if settings::tolerance().is_some() {
-        return state.apply_wide(inverse).and_then(|()| state.finish());
+        return engine::apply_wide(state, inverse).and_then(|()| state.finish());
     }
     let before = norm_squared(state)?;
-    state.apply_wide(inverse)?;
+    engine::apply_wide(state, inverse)?;
     let kept = (norm_squared(state)? - before).abs() <= margin() * before;
     ensure!(kept, "A recorded matrix on {} qubits is not unitary, so it has no gradient.", inverse.targets.len());
     Ok(())

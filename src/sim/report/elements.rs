@@ -226,7 +226,7 @@ impl Style {
         }
         let kind = if is_density { "density matrix" } else { "statevector" };
         let notes = [format!("{num_qubits} qubit {kind}"), element_count(num_rows, is_density, ranks)];
-        let bytes = struct_bytes + (size_of::<Amp>() << register.storage().local_qubits);
+        let bytes = struct_bytes + (size_of::<Amp>() << register.storage().split.local_qubits);
         self.block(header("Qureg", &notes, bytes, deployment) + &grid.text()?)
     }
 }

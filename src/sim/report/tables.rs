@@ -51,7 +51,7 @@ impl Style {
     pub fn register_parameters(&self, register: &Register) -> Result<String> {
         let (dimensions, Deployment { threaded, gpu, distributed }) = (register.dimensions(), register.deployment());
         let (Dimensions { num_qubits, is_density }, bits) = (dimensions, dimensions.index_bits());
-        let local_bits = register.storage().local_qubits;
+        let local_bits = register.storage().split.local_qubits;
         let share = memory_size((size_of::<Amp>() as u64) << local_bits) + if distributed { " per node" } else { "" };
         let total = (size_of::<Amp>() as u64) << bits << u32::from(gpu);
         let tables = [

@@ -6,7 +6,7 @@ pub use build::{GivenRows, count_elements};
 
 use super::{Register, environment, pauli, ranks, settings};
 use crate::device::sparse::{Block, Csr, Sparse};
-use crate::device::{Backend, Fill, Operand};
+use crate::device::{Assignment, Device, Fill, Operand, Reduction};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
@@ -132,13 +132,13 @@ impl SparseMatrix {
     }
 
     /// Whether each rank holds all of `state`, and so can do only its own rows' part of the work.
-    fn falls_short_on(&self, state: &dyn Backend) -> bool {
-        self.layout.is_distributed() && state.storage().local_qubits == state.num_qubits()
+    fn falls_short_on(&self, state: &dyn Device) -> bool {
+        self.layout.is_distributed() && state.storage().split.local_qubits == state.num_qubits()
     }
 
     /// Turns `zeros` into this matrix times `source`.
-    pub(super) fn complete_image(&self, zeros: &mut dyn Backend, source: &Operand) -> Result<()> {
-        let added = zeros.add_sparse_image(source, &self.own);
+    pub(super) fn complete_image(&self, zeros: &mut dyn Device, source: &Operand) -> Result<()> {
+        let added = zeros.assign(Assignment::AddSparseImage(source, &self.own));
         if !self.falls_short_on(zeros) {
             return added;
         }
@@ -151,19 +151,19 @@ impl SparseMatrix {
     }
 
     /// Tr(Mρ)
-    fn trace_with(&self, density: &mut dyn Backend) -> Result<f64> {
-        let trace = density.sparse_trace(&self.own).map(|trace| trace.re);
+    fn trace_with(&self, density: &mut dyn Device) -> Result<f64> {
+        let trace = density.sum(Reduction::SparseTrace(&self.own)).map(|trace| trace.re);
         if self.falls_short_on(density) { Ok(ranks::gather(ranks::agree(trace)?)?.iter().sum()) } else { trace }
     }
 }
 
-pub(super) fn norm_squared(state: &mut dyn Backend) -> Result<f64> {
+pub(super) fn norm_squared(state: &mut dyn Device) -> Result<f64> {
     Ok(state.expectations(&[&[pauli::unit(0, 0)]])?[0].re)
 }
 
 impl Register {
     /// A new state, which is this one multiplied from the left.
-    fn sparse_image(&mut self, matrix: &SparseMatrix) -> Result<Box<dyn Backend>> {
+    fn sparse_image(&mut self, matrix: &SparseMatrix) -> Result<Box<dyn Device>> {
         matrix.require_size_of(self)?;
         let image = self.deployment().allocate(self.dimensions().index_bits());
         let mut image = if matrix.layout.is_distributed() { ranks::agree(image) } else { image }?;
@@ -173,11 +173,11 @@ impl Register {
     }
 
     /// The expectation, given the image.
-    fn sparse_mean(&mut self, matrix: &SparseMatrix, image: &mut dyn Backend) -> Result<f64> {
+    fn sparse_mean(&mut self, matrix: &SparseMatrix, image: &mut dyn Device) -> Result<f64> {
         if self.is_density() {
             return self.sparse_expectation(matrix);
         }
-        Ok(image.inner_product(&self.lend(self.place())?)?.re)
+        Ok(image.sum(Reduction::Overlap(&self.lend(self.place())?))?.re)
     }
 
     pub fn sparse_expectation(&mut self, matrix: &SparseMatrix) -> Result<f64> {

@@ -33,7 +33,7 @@ const SUMMING_TASKS: u64 = 2048;
 
 /// What to plan `ops` for, or None if they should run one by one.
 pub fn shape(state: &State, ops: &[Op]) -> Option<Shape> {
-    if ops.len() < 2 || state.num_qubits < MIN_QUBITS {
+    if state.num_qubits < MIN_QUBITS {
         return None;
     }
     let share = state.num_qubits.saturating_sub(state.team.size.next_power_of_two().ilog2());

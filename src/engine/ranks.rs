@@ -1,0 +1,69 @@
+//! Runs Ops on a state that may be spread over ranks.
+
+use super::run::run;
+use crate::device::{Device, WideForm, WideOp, Work};
+use crate::ensure;
+use crate::error::Result;
+use crate::op::Op;
+use crate::plan::exchange::{Leg, Split, route, route_wide};
+
+/// Plans and runs `ops`, and leaves the qubits in natural order. A GPU may still be working on return.
+///
+/// A rank that syncs its memory alone runs its queue before the others do. So the ranks may arrive with queues that
+/// start and end at different Ops, though always with the same first one that needs a message. They plan together only
+/// what they all hold.
+pub fn apply(device: &mut dyn Device, mut ops: &[Op]) -> Result<()> {
+    let split = device.storage().split;
+    if !split.is_spread() {
+        return run(device, ops, split.num_qubits);
+    }
+    while let Some(first) = ops.iter().position(|op| split.crosses(op)) {
+        let [before, after] = device.meet(&[], [first, ops.len() - first])?;
+        let legs = route(&ops[first - before..first + after], split);
+        device.meet(&traffic(&legs), [0; 2])?;
+        run_own_part(device, &ops[..first - before], split)?;
+        travel(device, &legs, None)?;
+        device.meet(&[], [0; 2])?;
+        ops = &ops[first + after..];
+    }
+    run_own_part(device, ops, split)
+}
+
+/// It is done with the operator's elements on return.
+pub fn apply_wide(device: &mut dyn Device, op: &WideOp) -> Result<()> {
+    let split = device.storage().split;
+    if matches!(op.form, WideForm::Diagonal { .. }) || op.targets.mask() & split.remote() == 0 {
+        return device.run(Work::Wide(op));
+    }
+    ensure!(
+        op.targets.len() <= split.local_qubits as usize,
+        "A dense operator on {} qubits mixes more amplitudes than the 2^{} that each node holds. Use fewer nodes.",
+        op.targets.len(),
+        split.local_qubits
+    );
+    let legs = route_wide(&op.targets, op.controls, split);
+    device.meet(&traffic(&legs), [0; 2])?;
+    travel(device, &legs, Some(op))?;
+    device.meet(&[], [0; 2]).map(drop)
+}
+
+fn traffic(legs: &[Leg]) -> Vec<u64> {
+    legs.iter().filter_map(Leg::traffic).flatten().collect()
+}
+
+/// A rank that fails on the way goes on trading, and all hear of it when they next meet.
+fn travel(device: &mut dyn Device, legs: &[Leg], wide: Option<&WideOp>) -> Result<()> {
+    let split = device.storage().split;
+    legs.iter().try_for_each(|leg| match leg {
+        Leg::Local(ops) => run_own_part(device, ops, split),
+        Leg::Trade(trade) => device.run(Work::Trade(trade)),
+        &Leg::Wide { targets, controls } => {
+            wide.map_or(Ok(()), |op| device.run(Work::Wide(&WideOp { targets, controls, ..op.clone() })))
+        }
+    })
+}
+
+fn run_own_part(device: &mut dyn Device, ops: &[Op], split: Split) -> Result<()> {
+    let own: Vec<Op> = ops.iter().filter_map(|op| op.clone().given(split.own())).collect();
+    run(device, &own, split.local_qubits)
+}
