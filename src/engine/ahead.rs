@@ -4,6 +4,7 @@ use crate::device::{Device, Encoded, Encoder, Work};
 use crate::error::Result;
 use crate::op::Op;
 use crate::plan::{Shape, Sweep, plan};
+use crate::sys::pool;
 use std::sync::mpsc::{Receiver, channel};
 use std::thread::JoinHandle;
 
@@ -33,7 +34,7 @@ impl Ahead {
             ops.clear();
             ops
         };
-        let planner = std::thread::Builder::new().spawn(planner).ok()?;
+        let planner = pool::spawn(planner).ok()?;
         hand_over.send(std::mem::take(ops)).expect("the planner waits for its Ops");
         Some(Self { sweeps, planner })
     }

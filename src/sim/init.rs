@@ -1,7 +1,7 @@
 //! Setting a whole state, from nothing or from other registers.
 
 use super::gate::scaling;
-use super::{Deployment, Dimensions, Register, Side, check, environment, random};
+use super::{Deployment, Dimensions, Register, Side, check, environment};
 use crate::device::{Assignment, Device, Fill, Operand};
 use crate::ensure;
 use crate::error::Result;
@@ -64,7 +64,7 @@ impl Register {
         }
         self.announce(INITIALISING)?;
         let ranks = if self.deployment().distributed { environment::current()?.num_ranks } else { 1 };
-        self.fill(&Fill::Gaussian { seed: random::amplitude_seed(ranks), first: 0 })?;
+        self.fill(&Fill::Gaussian { seed: self.random.amplitude_seed(ranks), first: 0 })?;
         let total = self.total_probability()?;
         self.scale(self.normaliser(total))?;
         self.flush()

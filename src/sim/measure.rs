@@ -1,6 +1,6 @@
 //! Probabilities, projectors and measurement.
 
-use super::{Register, Side, check, random};
+use super::{Register, Side, check};
 use crate::device::{Coset, Measure, Reduction};
 use crate::ensure;
 use crate::error::Result;
@@ -42,7 +42,7 @@ impl Register {
     pub fn measure(&mut self, qubit: i32) -> Result<Measurement> {
         let target = self.targets(&[qubit])?;
         let weights = self.normalised_weights(&target)?;
-        let outcome = u64::from(random::qubit_outcome(weights[0]));
+        let outcome = u64::from(self.random.qubit_outcome(weights[0]));
         // Rounding can leave the draw in the gap above an outcome that is certain.
         let outcome = if weights[outcome as usize] > 0.0 { outcome } else { 1 - outcome };
         let probability = weights[outcome as usize];
@@ -57,7 +57,7 @@ impl Register {
         for round in targets.rchunks(QUBITS_PER_ROUND) {
             let round: Qubits = round.iter().copied().collect();
             let weights = if draw.is_none() { self.normalised_weights(&round)? } else { self.weights(found, &round)? };
-            let outcome = pick(&weights, draw.get_or_insert_with(random::uniform));
+            let outcome = pick(&weights, draw.get_or_insert_with(|| self.random.uniform()));
             found = Pattern { mask: found.mask | round.mask(), value: found.value | round.scatter(outcome as u64) };
             probability = weights[outcome];
         }

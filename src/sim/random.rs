@@ -117,22 +117,6 @@ impl Random {
     }
 }
 
-pub fn uniform() -> f64 {
-    Random::default().uniform()
-}
-
-pub fn qubit_outcome(prob_of_zero: f64) -> bool {
-    Random::default().qubit_outcome(prob_of_zero)
-}
-
-pub fn amplitude_seed(ranks: u32) -> u64 {
-    Random::default().amplitude_seed(ranks)
-}
-
-pub fn shuffle<T>(items: &mut [T]) {
-    Random::default().shuffle(items);
-}
-
 /// `std::mt19937_64` seeded by a `std::seed_seq`.
 struct Twister(Mt64);
 

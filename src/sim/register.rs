@@ -2,6 +2,7 @@
 
 use super::environment::{self, Fusion};
 use super::gradient::Recording;
+use super::random::Random;
 use super::{Deployment, Request};
 use crate::device::gpu;
 use crate::device::{Device, Fill, Operand, Storage};
@@ -65,6 +66,7 @@ pub struct Register {
     deployment: Deployment,
     /// None where the process's mode holds.
     fusion: Option<Fusion>,
+    pub(super) random: Random,
     pub(super) noise_sampling: bool,
     pub(super) recording: Option<Box<Recording>>,
 }
@@ -97,7 +99,13 @@ impl Register {
     /// A register on someone else's amplitudes, who may look at them between calls.
     pub(crate) fn around(device: Box<dyn Device>, dimensions: Dimensions, deployment: Deployment) -> Self {
         let (state, fusion) = (State::new(device), Some(Fusion::Off));
-        Self { state, dimensions, deployment, fusion, noise_sampling: false, recording: None }
+        let random = Random::default().among_ranks(deployment.distributed);
+        Self { state, dimensions, deployment, fusion, random, noise_sampling: false, recording: None }
+    }
+
+    /// Gives this register a generator of its own, in place of the process's.
+    pub fn seed(&mut self, seeds: &[u32]) {
+        self.random = Random::seeded(seeds).among_ranks(self.deployment.distributed);
     }
 
     /// This register's own fusion mode, if it has one.

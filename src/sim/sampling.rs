@@ -3,7 +3,7 @@
 //! The probabilities are summed in blocks once. Sorted draws then walk those sums, and the back end finds each draw's
 //! place within its block.
 
-use super::{Register, random};
+use super::Register;
 use crate::device::{Coset, Measure, Reduction, Shot};
 use crate::ensure;
 use crate::error::Result;
@@ -41,6 +41,7 @@ impl Register {
         let team = Team::new(self.deployment().threaded);
         let part_len = if self.deployment().gpu { GPU_PART } else { BATCH };
 
+        let random = self.random.clone();
         self.read(|state| {
             let mut weights = state.reduce(Reduction::Bins { over: &block, bins: &bins, measure })?;
             // Rounding can leave a density matrix's probability just below zero.
@@ -50,7 +51,7 @@ impl Register {
                 total.is_finite() && total > 0.0,
                 "The Qureg cannot be sampled: its probabilities add up to {total}, which must be positive and finite."
             );
-            let mut generator = Mt64::new(random::amplitude_seed(1));
+            let mut generator = Mt64::new(random.amplitude_seed(1));
             for batch in outcomes.chunks_mut(BATCH) {
                 let parts: Vec<_> = batch.chunks(part_len).map(|part| (generator.next_u64(), part.len())).collect();
                 let drawn = team.map(parts.len() as u64, 16 * part_len as u64, |part| {

@@ -1,7 +1,8 @@
 //! Exponentials of Pauli sums, by Suzuki's product formulas.
 
 use super::gate::{Lowered, exponential};
-use super::{Controls, Register, Side, check, pauli, random};
+use super::random::Random;
+use super::{Controls, Register, Side, check, pauli};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::{Op, PauliTerm};
@@ -38,6 +39,7 @@ impl Trotter {
         sum: &[PauliTerm],
         angle: C64,
         controls: Pattern,
+        random: Random,
         mut emit: impl FnMut(Op) -> Result<()>,
     ) -> Result<()> {
         if angle == ZERO {
@@ -50,7 +52,7 @@ impl Trotter {
         };
         (0..self.repetitions).try_for_each(|_| {
             if self.shuffle {
-                random::shuffle(&mut terms);
+                random.shuffle(&mut terms);
             }
             suzuki(&terms, angle / f64::from(self.repetitions), self.order, &mut factor)
         })
@@ -87,7 +89,7 @@ impl Register {
         let controls = self.controls(controls)?;
         self.require_exponent(sum, controls, angle.into(), trotter)?;
         pauli::require_hermitian(sum)?;
-        trotter.expand(sum, angle.into(), controls, |op| self.queue_constant(op))?;
+        trotter.expand(sum, angle.into(), controls, self.random.clone(), |op| self.queue_constant(op))?;
         self.end_call()
     }
 
@@ -151,7 +153,7 @@ impl Register {
 
     fn evolve(&mut self, side: Side, sum: &[PauliTerm], angle: C64, trotter: Trotter) -> Result<()> {
         self.begin_change("a non-unitary evolution")?;
-        trotter.expand(sum, angle, Pattern::ANY, |op| self.act(side, Lowered::Op(op)))?;
+        trotter.expand(sum, angle, Pattern::ANY, self.random.clone(), |op| self.act(side, Lowered::Op(op)))?;
         self.end_call()
     }
 
