@@ -1,0 +1,48 @@
+//! What counts as zero.
+
+use crate::precision::{C64, ONE, Real, widen_real};
+
+/// The size below which a difference is put down to rounding.
+#[derive(Clone, Copy)]
+pub struct Rounding {
+    squared: f64,
+}
+
+impl Rounding {
+    /// Angles and matrices arrive as `Real`s. In double precision our own arithmetic adds as much error again.
+    pub const COARSEST: Self = Self::of(f64::max(8.0 * widen_real(Real::EPSILON), 32.0 * f64::EPSILON));
+    /// Even a lone gate is no more exact than this: sin(π) is not zero.
+    pub const FINEST: Self = Self::of(4.0 * f64::EPSILON);
+
+    const fn of(size: f64) -> Self {
+        Self { squared: size * size }
+    }
+
+    /// Tightens, so that a gate which is only `distance` from doing nothing still acts.
+    pub fn keep(&mut self, distance: C64) {
+        let quarter_squared = distance.norm_sqr() / 16.0;
+        if quarter_squared < self.squared && !Self::FINEST.is_zero(distance) {
+            self.squared = quarter_squared;
+        }
+    }
+
+    /// False for NaN.
+    pub fn is_zero(self, value: impl Into<C64>) -> bool {
+        value.into().norm_sqr() <= self.squared
+    }
+
+    /// The same phase, or exactly ±1 or ±i if it is that near to one of them.
+    pub fn snapped(self, phase: C64) -> C64 {
+        if self.is_zero(phase.im) {
+            ONE * phase.re.signum()
+        } else if self.is_zero(phase.re) {
+            C64::new(0.0, phase.im.signum())
+        } else {
+            phase
+        }
+    }
+}
+
+pub fn is_phase(value: C64) -> bool {
+    Rounding::COARSEST.is_zero(value.norm_sqr() - 1.0)
+}

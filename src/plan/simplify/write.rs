@@ -1,0 +1,281 @@
+//! Turns a draft into the Ops that the native calls give.
+//!
+//! A term may be written in any basis B of each of its wires: the pending gate P is written as B⁻¹·P, and B becomes
+//! pending. That is always exact. It is done where it leaves fewer gates that mix amplitudes.
+
+use super::draft::{Draft, Node};
+use super::merge::split_pair;
+use super::rounding::Rounding;
+use super::single::{Motion, Pending, Single};
+use super::term::Term;
+use crate::op::{Action, Elements, Op, PauliTerm};
+use crate::precision::{C64, ONE, ZERO};
+use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, members};
+use smallvec::SmallVec;
+
+/// With more gadgets than this in a row on a wire, two Hadamards cost less than mixing that wire in each.
+const MAX_GADGETS_IN_A_BASIS: u8 = 4;
+/// A gadget that mixes amplitudes costs about this many one-qubit gates more than a diagonal one.
+const MIXING_GADGET_COST: f64 = 1.5;
+
+/// What lies ahead on one wire of a term, up to the next one-qubit gate. The counts include the term.
+#[derive(Clone, Copy, Default)]
+struct Outlook {
+    /// The position of that gate, unless something comes first that must have the wire in its own basis.
+    next: Option<u32>,
+    flips: u8,
+    /// The flips that came as CZs, which cost less than CNOTs.
+    czs: u8,
+    gadgets: u8,
+}
+
+/// The wires on which a term might be written in another basis.
+fn open_wires(term: &Term) -> u64 {
+    match term.target {
+        Some(target) if term.is_flip() => bit(target),
+        _ if term.is_flip() || term.is_gadget() => term.wires(),
+        _ => 0,
+    }
+}
+
+/// The outlook for each open wire of each term, last first.
+fn outlooks(nodes: &[Node]) -> Vec<Outlook> {
+    let (mut all, mut ahead) = (Vec::with_capacity(nodes.len()), [Outlook::default(); MAX_QUBITS]);
+    for (position, node) in nodes.iter().enumerate().rev() {
+        let open = if let Node::Term(term) = node { open_wires(term) } else { 0 };
+        let first = all.len();
+        for wire in members(node.touched()) {
+            let outlook = &mut ahead[usize::from(wire)];
+            match node {
+                Node::Term(term) if open & bit(wire) != 0 => {
+                    outlook.gadgets = outlook.gadgets.saturating_add(term.is_gadget().into());
+                    outlook.flips = outlook.flips.saturating_add(term.is_flip().into());
+                    outlook.czs = outlook.czs.saturating_add((term.is_cz() && term.target.is_none()).into());
+                    all.push(*outlook);
+                }
+                Node::Single(..) => *outlook = Outlook { next: Some(position as u32), ..Outlook::default() },
+                _ => *outlook = Outlook::default(),
+            }
+        }
+        all[first..].reverse();
+    }
+    all
+}
+
+/// Replaces `ops`, from which `draft` was made, if that leaves less to do. An Op that moves amplitudes counts double.
+pub fn put_back(draft: Draft, ops: &mut Vec<Op>) {
+    let Draft { nodes, phase, rounding, .. } = draft;
+    let (outlooks, new) = (outlooks(&nodes), Vec::with_capacity(ops.capacity()));
+    let mut writer =
+        Writer { nodes: &nodes, outlooks, pending: Pending::NONE, phase, rounding, ops: new, carrier: None };
+    let mut kept = Vec::new();
+    for node in &nodes {
+        match *node {
+            Node::Single(wire, matrix) => writer.pending.push(wire, matrix),
+            Node::Term(term) => writer.term(term),
+            Node::Other { index, moved, touched } => {
+                writer.make_way_for_other(moved, touched);
+                kept.push((index, writer.ops.len()));
+                writer.ops.push(scaling(Pattern::ANY, ONE));
+            }
+            Node::Removed => {}
+        }
+    }
+    let mut new = writer.finish();
+    let cost = |ops: &[Op]| ops.len() + ops.iter().filter(|op| op.moved() != 0).count();
+    if cost(&new) + kept.iter().filter(|&&(from, _)| ops[from].moved() != 0).count() < cost(ops) {
+        kept.into_iter().for_each(|(from, to)| std::mem::swap(&mut ops[from], &mut new[to]));
+        *ops = new;
+    }
+}
+
+struct Writer<'a> {
+    nodes: &'a [Node],
+    outlooks: Vec<Outlook>,
+    pending: Pending,
+    phase: C64,
+    rounding: Rounding,
+    ops: Vec<Op>,
+    /// An Op on one wire that can take the global phase at no cost.
+    carrier: Option<usize>,
+}
+
+fn scaling(controls: Pattern, factor: C64) -> Op {
+    Op { controls, action: Action::Diagonal { targets: Qubits::default(), entries: Elements::from_slice(&[factor]) } }
+}
+
+fn not(controls: Pattern, target: u8) -> Op {
+    Op {
+        controls,
+        action: Action::Pauli { identity: ZERO, term: PauliTerm { x: bit(target), z: 0, coefficient: ONE } },
+    }
+}
+
+impl Writer<'_> {
+    fn single(&mut self, wire: u8, matrix: Single) {
+        let (rounding, matrix @ Single([a, b, c, d])) = (self.rounding, matrix.normalised());
+        let dense =
+            |matrix| Action::Dense { targets: Qubits::from_iter([wire]), matrix: Elements::from_buf(matrix) }.into();
+        let op = match matrix.motion(rounding) {
+            Motion::Diagonal => {
+                self.phase *= a;
+                if rounding.is_zero(d - a) {
+                    return;
+                }
+                scaling(Pattern::ones(bit(wire)), rounding.snapped(d / a))
+            }
+            Motion::Antidiagonal if rounding.is_zero(b - c) => {
+                self.phase *= b;
+                return self.ops.push(not(Pattern::ANY, wire));
+            }
+            Motion::Antidiagonal => dense([ZERO, b, c, ZERO]),
+            Motion::Mixing => dense(matrix.0),
+        };
+        self.carrier = Some(self.ops.len());
+        self.ops.push(op);
+    }
+
+    fn flush(&mut self, wire: u8) {
+        let matrix = self.pending.take(wire);
+        self.single(wire, matrix);
+    }
+
+    fn make_way_for_other(&mut self, moved: u64, touched: u64) {
+        for wire in members(touched & self.pending.wires) {
+            if moved & bit(wire) != 0 || self.pending.get(wire).motion(self.rounding) != Motion::Diagonal {
+                self.flush(wire);
+            }
+        }
+    }
+
+    fn make_way(&mut self, term: &mut Term, wires: u64) {
+        for wire in members(wires & self.pending.wires) {
+            if !self.pending.let_through(wire, term, self.rounding) {
+                self.flush(wire);
+            }
+        }
+    }
+
+    fn change_basis(&mut self, wire: u8, basis: Single) {
+        self.single(wire, basis.inverse() * self.pending.get(wire));
+        self.pending.set(wire, basis);
+    }
+
+    fn next_gate(&self, outlook: Outlook) -> Option<Single> {
+        if let Node::Single(_, matrix) = self.nodes[outlook.next? as usize] { Some(matrix) } else { None }
+    }
+
+    fn term(&mut self, mut term: Term) {
+        let open = members(open_wires(&term));
+        let open: SmallVec<[_; 8]> = open.zip(std::iter::from_fn(|| self.outlooks.pop())).collect();
+        if term.is_gadget() {
+            return self.gadget(term, &open);
+        }
+        let choices =
+            open.iter().filter_map(|&(wire, outlook)| Some((wire, self.basis_for_not(&term, wire, outlook)?)));
+        if let Some((target, (basis, _))) = choices.max_by_key(|(_, (_, saved))| *saved) {
+            self.change_basis(target, basis);
+            let controls = term.wires() ^ bit(target);
+            self.make_way(&mut term, controls);
+            return self.ops.push(not(Pattern { mask: controls, value: term.controls.value & controls }, target));
+        }
+        let wires = term.wires();
+        self.make_way(&mut term, wires);
+        self.ops.push(match term.parity {
+            0 => scaling(term.controls, term.phase),
+            z => {
+                let coefficient = (ONE - term.phase) * if term.is_odd { 0.5 } else { -0.5 };
+                let action =
+                    Action::Pauli { identity: (ONE + term.phase) / 2.0, term: PauliTerm { x: 0, z, coefficient } };
+                Op { controls: term.controls, action }
+            }
+        });
+    }
+
+    /// A basis in which `flip` is a NOT on `wire`, if that is worth it, and how many mixing gates it saves.
+    fn basis_for_not(&self, flip: &Term, wire: u8, outlook: Outlook) -> Option<(Single, i32)> {
+        let (rounding, before) = (self.rounding, self.pending.get(wire));
+        let after = self.next_gate(outlook).filter(|_| outlook.gadgets == 0).unwrap_or(Single::IDENTITY);
+        // The basis diag(1, phase)·H can match the gate on either side, if that is a Hadamard between diagonals.
+        let phase = match (before.mixes_evenly(rounding), after.mixes_evenly(rounding)) {
+            (true, _) => rounding.snapped(before.0[2] / before.0[0]),
+            (false, true) => rounding.snapped(after.0[0] / after.0[1]),
+            (false, false) => flip.target.map(|_| ONE)?,
+        };
+        // A sign where the wire is 0 is -Z, which a further Z turns from -X into X.
+        let sign = if flip.controls.value & bit(wire) == 0 { -ONE } else { ONE };
+        let basis = Single([ONE, sign, phase, -sign * phase]);
+        let mixing = |gates: [Single; 2]| gates.iter().filter(|gate| gate.mixes(rounding)).count() as i32;
+        let saved = mixing([before, after]) - mixing([basis.inverse() * before, after * basis]);
+        let needed = if flip.target.is_some() { 0 } else { i32::from(outlook.czs).max(1) };
+        (saved >= needed).then_some((basis, saved))
+    }
+
+    fn gadget(&mut self, mut term: Term, open: &[(u8, Outlook)]) {
+        // A Hadamard that stays pending joins the next gate, and may cancel it.
+        let (rounding, mut x, mut saved) = (self.rounding, 0, 0.0);
+        for &(wire, outlook) in open {
+            let before = self.pending.get(wire);
+            if let Some(after) = self.next_gate(outlook)
+                && outlook.flips == 0
+                && outlook.gadgets <= MAX_GADGETS_IN_A_BASIS
+                && before.mixes_evenly(rounding)
+            {
+                x |= bit(wire);
+                saved += if (after * before).mixes(rounding) { 1.0 } else { 2.0 } / f64::from(outlook.gadgets);
+            }
+        }
+        let x = if saved >= MIXING_GADGET_COST { x } else { 0 };
+        let (mut z, mut coefficient) = (term.parity & !x, -C64::I);
+        self.make_way(&mut term, z);
+        if x == 0 && z.count_ones() == 2 {
+            return self.controlled_phase(term);
+        }
+        for wire in members(x) {
+            let before = self.pending.get(wire);
+            match rounding.snapped(before.axis().across) {
+                C64 { re, im: 0.0 } => coefficient *= re,
+                // Y = iXZ
+                across @ C64 { re: 0.0, .. } => (z, coefficient) = (z | bit(wire), coefficient * across),
+                _ => self.change_basis(wire, Single::hadamard_then(before.0[2] / before.0[0])),
+            }
+        }
+        // A phase g² where P is -1 is g·(Re g - i·Im g·P).
+        let root = square_root(term.phase);
+        self.phase *= root;
+        coefficient *= if term.is_odd { root.im } else { -root.im };
+        self.ops.push(Action::Pauli { identity: root.re.into(), term: PauliTerm { x, z, coefficient } }.into());
+    }
+
+    /// A diagonal on two wires. What it does to each alone joins the pending gates, and may cancel there.
+    fn controlled_phase(&mut self, term: Term) {
+        let (singles, common, both) = split_pair(term.wires(), |index| term.at(index));
+        singles.for_each(|(wire, phase)| self.pending.set(wire, self.pending.get(wire) * Single::diagonal(ONE, phase)));
+        self.phase *= common;
+        let phase = self.rounding.snapped(both.phase);
+        self.ops.extend((phase != ONE).then(|| scaling(both.controls, phase)));
+    }
+
+    fn finish(mut self) -> Vec<Op> {
+        members(self.pending.wires).for_each(|wire| self.flush(wire));
+        let phase = self.rounding.snapped(self.phase / self.phase.norm());
+        match self.carrier.map(|carrier| &mut self.ops[carrier]) {
+            _ if phase == ONE => {}
+            Some(Op { action: Action::Dense { matrix, .. }, .. }) => {
+                matrix.iter_mut().for_each(|element| *element *= phase)
+            }
+            Some(Op { controls, action: Action::Diagonal { targets, entries } }) => {
+                *targets = members(std::mem::take(controls).mask).collect();
+                *entries = Elements::from_slice(&[phase, phase * entries[0]]);
+            }
+            _ => self.ops.push(scaling(Pattern::ANY, phase)),
+        }
+        self.ops
+    }
+}
+
+/// Either root of a phase. It bisects the angle from 1 or from -1, whichever is nearer.
+fn square_root(phase: C64) -> C64 {
+    let bisector = if phase.re >= 0.0 { ONE + phase } else { C64::I * (ONE - phase) };
+    bisector / bisector.norm_sqr().sqrt()
+}
