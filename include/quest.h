@@ -4,7 +4,7 @@
 
 #include "quest/include/config.h"
 #include "quest/include/types.h"
-#include "quest/include/declarations.h"
+#include "quest/include/amplitudes.h"
 #include "quest/include/inlines.h"
 
 #ifdef __cplusplus

@@ -5,6 +5,8 @@ function(quest_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE QuEST::QuEST Threads::Threads m)
   target_compile_features(${name} PRIVATE cxx_std_17)
+  # These sync before they look at the amplitudes, and mean to queue.
+  target_compile_definitions(${name} PRIVATE QUEST_PLAIN_AMPS)
   quest_strict_warnings(${name})
 endfunction()
 
@@ -49,6 +51,11 @@ endforeach()
 foreach(exit return throw)
   quest_test(bad_calls_${exit}_gpu LABELS gpu COMMAND bad_calls gpu ${exit})
 endforeach()
+
+quest_test_program(real_programs isolated/real_programs.cpp)
+quest_test(real_programs_fusion_auto ENVIRONMENT QUEST_FUSION=auto COMMAND real_programs)
+quest_test(real_programs_fusion_on ENVIRONMENT QUEST_FUSION=on COMMAND real_programs)
+quest_test(real_programs_gpu LABELS gpu COMMAND real_programs gpu)
 
 quest_test_program(differential isolated/differential.cpp)
 quest_test(differential_gpu LABELS gpu COMMAND differential gpu)

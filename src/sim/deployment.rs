@@ -1,10 +1,8 @@
 //! Where amplitudes live, and how that is chosen.
 
 use super::{Dimensions, environment};
-use crate::device::Device;
 use crate::device::cluster::{ClusterBackend, world};
-use crate::device::cpu::CpuBackend;
-use crate::device::gpu::GpuBackend;
+use crate::device::{CpuBackend, Device, GpuBackend};
 use crate::ensure;
 use crate::error::{Place, Result};
 use crate::sys::memory;

@@ -1,21 +1,20 @@
-//! The process's one environment: which deployments registers may use, and whether they fuse gates.
+//! The process's one environment: which deployments registers may use.
+
+pub use super::fusion::{Fusion, fusion, queues, set_fusion};
 
 use super::ranks::{self, Launch};
 use super::{Deployment, Request, random, settings};
 use crate::device::cluster::World;
-use crate::device::cpu;
-use crate::device::gpu;
-use crate::device::gpu::Availability;
+use crate::device::{self, Availability};
 use crate::error::Result;
+use crate::sys::fork::LongLock;
 use crate::sys::variables::{self, choice};
 use crate::{ensure, invalid};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 static ENVIRONMENT: OnceLock<Environment> = OnceLock::new();
 static FINALISED: AtomicBool = AtomicBool::new(false);
-static FUSION: AtomicU8 = AtomicU8::new(Fusion::Auto as u8);
-static SERVES_C: AtomicBool = AtomicBool::new(false);
 static GPU_THREADS_PER_BLOCK: AtomicI32 = AtomicI32::new(0);
 
 #[derive(Debug)]
@@ -33,15 +32,6 @@ pub struct Environment {
     pub(super) capacity: [u64; 2],
 }
 
-/// Whether gates may stay queued between calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fusion {
-    /// Everywhere but on the CPU registers of a C program.
-    Auto,
-    Off,
-    On,
-}
-
 /// Starts the environment. A process may do so once, though a start that fails may be tried again.
 pub fn init(request: Request) -> Result<&'static Environment> {
     init_with_mpi(request, Launch::Owned)
@@ -49,30 +39,29 @@ pub fn init(request: Request) -> Result<&'static Environment> {
 
 /// As [`init`]. A distributed environment comes by MPI as `launch` says.
 pub fn init_with_mpi(request: Request, launch: Launch) -> Result<&'static Environment> {
-    static STARTING: Mutex<()> = Mutex::new(());
-    let _only_thread = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
+    static STARTING: LongLock<()> = LongLock::new(());
+    let _only_thread = STARTING.lock();
     ensure!(!FINALISED.load(Relaxed), "The QuEST environment was finalised, and cannot be initialised again.");
     ensure!(ENVIRONMENT.get().is_none(), "The QuEST environment has already been initialised.");
 
     let distributed = request.distributed.unwrap_or(cfg!(feature = "mpi"));
     let world = World::start(distributed.then_some(launch))?;
-    let fusion = choice(&["QUEST_FUSION"], &[("auto", Fusion::Auto), ("on", Fusion::On), ("off", Fusion::Off)])?;
+    super::fusion::load_environment()?;
     let gpu_by_default = choice(&["QUEST_GPU"], &[("on", true), ("off", false)])?.unwrap_or(cfg!(feature = "cuda"));
     let sharing = ["QUEST_PERMIT_NODES_TO_SHARE_GPU", "PERMIT_NODES_TO_SHARE_GPU"];
     let gpu_sharing = choice(&sharing, &[("1", true), ("0", false)])?.unwrap_or(false);
     settings::load_environment()?;
-    cpu::check_environment()?;
+    device::check_environment()?;
 
     let has_gpu = if request.gpu.unwrap_or(gpu_by_default) { find_gpu(request.gpu.is_some()) } else { Ok(false) };
     let deployment = Deployment {
-        threaded: request.threaded.unwrap_or(!cfg!(feature = "serial") && crate::sys::pool::num_threads() > 1),
+        threaded: request.threaded.unwrap_or(!cfg!(feature = "serial") && crate::sys::pool::may_use_threads()),
         gpu: world.all(world.agree(has_gpu)?),
         distributed,
     };
     store_threads_per_block(default_threads_per_block()?, deployment.gpu)?;
     let capacity = ranks::share_out_machines(deployment.gpu, gpu_sharing)?;
     random::seed_by_default()?;
-    set_fusion(fusion.unwrap_or(Fusion::Auto));
     let (rank, num_ranks, gpu_aware_mpi, user_owns_mpi) =
         (world.rank, world.size, world.gpu_aware, launch != Launch::Owned);
     let environment = Environment { deployment, rank, num_ranks, user_owns_mpi, gpu_sharing, gpu_aware_mpi, capacity };
@@ -84,38 +73,13 @@ pub fn finalise() -> Result<()> {
     current()?;
     FINALISED.store(true, Relaxed);
     ranks::world().finish();
-    gpu::take_unreported()
+    device::take_gpu_failure()
 }
 
 #[inline]
 pub fn current() -> Result<&'static Environment> {
     ensure!(!FINALISED.load(Relaxed), "The QuEST environment is not initialised: it has been finalised.");
     ENVIRONMENT.get().ok_or_else(|| invalid!("The QuEST environment is not initialised. Call initQuESTEnv first."))
-}
-
-#[inline]
-pub fn fusion() -> Fusion {
-    [Fusion::Auto, Fusion::Off, Fusion::On][usize::from(FUSION.load(Relaxed))]
-}
-
-/// Whether a register on a GPU, or else on the CPU, may leave gates queued unless it has a mode of its own.
-#[inline]
-pub fn queues(gpu: bool) -> bool {
-    match fusion() {
-        Fusion::Auto => gpu || !SERVES_C.load(Relaxed),
-        Fusion::On => true,
-        Fusion::Off => false,
-    }
-}
-
-/// C programs read the clock straight after a gate on the CPU, so there [`Fusion::Auto`] does not queue.
-pub(crate) fn serve_c() {
-    SERVES_C.store(true, Relaxed);
-}
-
-/// Gates that are already queued stay so until their register is next used.
-pub fn set_fusion(fusion: Fusion) {
-    FUSION.store(fusion as u8, Relaxed);
 }
 
 /// QuEST's setting, which is only kept and shown: each kernel here has a block size of its own.
@@ -150,10 +114,10 @@ fn default_threads_per_block() -> Result<i32> {
 
 /// Whether there is a GPU to use. Its absence is an error only if one was `demanded`.
 fn find_gpu(demanded: bool) -> Result<bool> {
-    match (gpu::probe(), demanded) {
+    match (device::probe_gpu(), demanded) {
         (Availability::Usable, _) => return Ok(true),
         (Availability::Absent, true) => {
-            Err(invalid!("GPU acceleration was demanded, but no NVIDIA GPU is available."))?
+            Err(invalid!("GPU acceleration was demanded, but no NVIDIA or AMD GPU is available."))?
         }
         (Availability::Unusable(why), true) => Err(invalid!("GPU acceleration was demanded, but is unusable. {why}"))?,
         (Availability::Unusable(why), false) => eprintln!("QuEST is using the CPU, since the GPU is unusable. {why}"),

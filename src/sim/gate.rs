@@ -1,65 +1,16 @@
 //! Gates as the caller describes them, and the one Op that each becomes.
 
 use super::check::{self, Controls, List, in_order};
-use super::operators::{self, Form};
+use super::operators::{Form, Matrix};
 use super::{Register, pauli};
 use crate::device::{Operand, WideForm, WideOp};
 use crate::ensure;
-use crate::error::{Place, Result};
+use crate::error::Result;
 use crate::op::{Action, Elements, MAX_DENSE_TARGETS, MAX_DIAGONAL_TARGETS, Op, PauliTerm};
 use crate::precision::{Amp, C64, ONE, ZERO, power, widen};
-use crate::qubits::{Pattern, Qubits};
+use crate::qubits::{MAX_QUBITS, Pattern, Qubits};
 use smallvec::{SmallVec, smallvec};
 use std::f64::consts::FRAC_1_SQRT_2;
-
-/// A dense or diagonal matrix. Nested arrays are the one, and flat arrays the other.
-pub trait Matrix {
-    fn form(&self) -> Form;
-
-    /// Row-major, in host memory. Of a distributed diagonal, this rank's share.
-    fn elements(&self) -> &[Amp];
-
-    /// The elements, for a back end at `reader`.
-    fn operand(&self, _reader: Place) -> Operand<'_> {
-        Operand::host(self.elements())
-    }
-
-    fn require_unitary(&self) -> Result<()> {
-        operators::require_unitary(self.elements(), self.form())
-    }
-
-    /// Refuses to divide by a zero element.
-    fn require_finite_power(&self, exponent: C64) -> Result<()> {
-        let diverges = exponent.re < 0.0 && self.elements().contains(&Amp::ZERO);
-        ensure!(!diverges, "The exponent {exponent} would cause divergences, since an element is zero.");
-        Ok(())
-    }
-
-    /// The number of elements on all ranks.
-    fn size(&self) -> u64 {
-        self.elements().len() as u64
-    }
-}
-
-impl<const N: usize> Matrix for [[Amp; N]; N] {
-    fn form(&self) -> Form {
-        Form::Dense
-    }
-
-    fn elements(&self) -> &[Amp] {
-        self.as_flattened()
-    }
-}
-
-impl<const N: usize> Matrix for [Amp; N] {
-    fn form(&self) -> Form {
-        Form::Diagonal
-    }
-
-    fn elements(&self) -> &[Amp] {
-        self
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Axis {
@@ -202,6 +153,12 @@ impl<'a> Gate<'a> {
         Self::on(targets, Targeted::Matrix(diagonal, exponent))
     }
 
+    /// As [`Self::power`], on all of a register's qubits.
+    pub fn on_all(register: &Register, diagonal: &'a dyn Matrix, exponent: C64) -> Result<Self> {
+        register.require_size(diagonal.size().checked_ilog2().unwrap_or(0))?;
+        Ok(Self::power(register.all_qubits(), diagonal, exponent))
+    }
+
     pub fn controlled_by(self, controls: impl Into<Controls<'a>>) -> Self {
         Self { controls: controls.into(), ..self }
     }
@@ -306,6 +263,19 @@ fn direction(axis @ [x, y, z]: [f64; 3]) -> Result<[f64; 3]> {
 }
 
 impl Register {
+    /// From 0 up.
+    pub fn all_qubits(&self) -> &'static [i32] {
+        static QUBITS: [i32; MAX_QUBITS] = {
+            let (mut qubits, mut i) = ([0; MAX_QUBITS], 0);
+            while i < MAX_QUBITS {
+                qubits[i] = i as i32;
+                i += 1;
+            }
+            qubits
+        };
+        &QUBITS[..self.num_qubits() as usize]
+    }
+
     #[inline]
     pub(super) fn dense(&self, targets: Qubits, matrix: &[C64]) -> Result<Action> {
         self.require_room_to_mix(targets.len())?;

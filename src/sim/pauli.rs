@@ -1,11 +1,11 @@
 //! Pauli strings as users write them, and their algebra as [`PauliTerm`]s.
 
 use super::settings;
-use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
 use crate::precision::{C64, ONE};
-use crate::qubits::{MAX_QUBITS, odd};
+use crate::qubits::{MAX_QUBITS, members, odd};
+use crate::{ensure, invalid};
 
 /// One code a qubit, in two bits, qubit 0 lowest: 0 is I, 1 is X, 2 is Y and 3 is Z.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +44,12 @@ impl Paulis {
             paulis |= u128::from(code) << (2 * qubit);
         }
         Ok(Self(paulis))
+    }
+
+    /// The string of a term.
+    pub fn of(term: &PauliTerm) -> Self {
+        let spread = |qubits| members(qubits).fold(0, |bits, qubit| bits | 1_u128 << (2 * qubit));
+        Self(spread(term.x ^ term.z) | spread(term.z) << 1)
     }
 
     pub fn code_at(self, qubit: u32) -> usize {
@@ -116,6 +122,13 @@ pub fn require_within(terms: &[PauliTerm], num_qubits: u32) -> Result<()> {
     Ok(())
 }
 
+pub fn require_diagonal(terms: &[PauliTerm]) -> Result<()> {
+    match terms.iter().position(|term| term.x != 0) {
+        Some(term) => Err(invalid!("Term {term} of the PauliStrSum has an X or a Y, but a diagonal has only I and Z.")),
+        None => Ok(()),
+    }
+}
+
 pub fn require_hermitian(terms: &[PauliTerm]) -> Result<()> {
     let Some(epsilon) = settings::tolerance() else { return Ok(()) };
     for (index, weight) in terms.iter().map(weight).enumerate() {
@@ -158,7 +171,7 @@ mod tests {
             let (end, second) = image(Paulis(a), middle);
             let both = product(&left, &right);
             prop_assert_eq!((index ^ both.x, both.factor_from(index)), (end, scale * first * second));
-            prop_assert_eq!(weight(&left), scale);
+            prop_assert_eq!((Paulis::of(&left), weight(&left)), (Paulis(a), scale));
             prop_assert_eq!(weight(&adjoint(&left)), scale.conj());
             prop_assert_eq!(unit(right.x, right.z), right);
         }

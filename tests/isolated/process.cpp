@@ -37,6 +37,15 @@ void badVariables() {
         requireExit([&] { setenv(name, "perhaps", true), initQuESTEnv(); }, {name, "perhaps"});
 }
 
+// What the stand-in for hipGetLastError reads.
+void errorFlag() {
+    initQuESTEnv();
+    countReports();
+    require(!_takeQuESTErrorFlag(), "set from the start");
+    createQureg(0);
+    require(_takeQuESTErrorFlag() && !_takeQuESTErrorFlag() && getQuESTLastError(), "not set once by an error");
+}
+
 void epsilonVariable() {
     setenv("QUEST_DEFAULT_VALIDATION_EPSILON", "0.125", true);
     initQuESTEnv();
@@ -227,6 +236,7 @@ const Cases OWN_PROCESS_WITHOUT_GPU = {
     {"start without MPI", startWithoutMpi},
     {"default handler", defaultHandler},
     {"bad environment variables", badVariables},
+    {"error flag", errorFlag},
     {"epsilon variable", epsilonVariable},
     {"threads-per-block variable", threadsPerBlockVariable},
     {"cpuAmps without sync", cpuAmpsWithoutSync},

@@ -537,7 +537,8 @@ void initCustomQuESTEnv(int useDistrib, int useGpuAccel, int useMultithread);
 void finalizeQuESTEnv(void);
 
 /**
- * Runs the queued gates of every register, and waits for the GPU and for the other nodes.
+ * Runs the queued gates of every register, and waits for all work on the GPU, the program's own included, and
+ * for the other nodes.
  */
 void syncQuESTEnv(void);
 
@@ -553,7 +554,8 @@ QuESTEnv getQuESTEnv(void);
 
 /**
  * Sets whether gates may stay queued between calls, to run many in one sweep: 1 for all registers, 0 for none, or -1
- * for GPU registers alone. Any mode but 1 first runs what is queued.
+ * for GPU registers alone. Any mode but 1 first runs what is queued. With 1 the program promises to sync before it uses
+ * `cpuAmps` or `gpuAmps`; otherwise naming either field keeps gates from being queued on its device.
  */
 void setQuESTFusion(int mode);
 
@@ -568,6 +570,12 @@ int getQuESTNumGpuThreadsPerBlock(void);
 void setQuESTNumGpuThreadsPerBlock(int numThreadsPerBlock);
 
 /**
+ * Takes what the header has found of how the program reaches the amplitudes. A plug-in may be loaded while gates are
+ * queued, and they must run before it looks.
+ */
+void _noteQuESTAccess(unsigned int access);
+
+/**
  * Sets the function that is told of every error, with the name of the failing call and a message. It may exit, throw,
  * `longjmp` or return. The default prints both and exits.
  */
@@ -577,6 +585,11 @@ void setQuESTInputErrorHandler(void (*callback)(const char *func, const char *ms
  * Returns this thread's latest error message, valid until its next error, or NULL if there has been none.
  */
 const char *getQuESTLastError(void);
+
+/**
+ * Returns 1 if this thread has had an error since it last called this, and 0 otherwise.
+ */
+int _takeQuESTErrorFlag(void);
 
 /**
  * Lets the headers report an error of their own.
@@ -1102,6 +1115,39 @@ void applyTwoQubitPhaseShift(Qureg qureg, int target1, int target2, qreal angle)
 void applyMultiQubitPhaseShift(Qureg qureg, int *targets, int numTargets, qreal angle);
 
 /**
+ * Starts recording a statevector's gates, and forgets any earlier recording. Each angle argument of a rotation, phase
+ * shift or gadget becomes one parameter, in call order. Until recording stops, only unitaries may change the state.
+ */
+void startRecordingQureg(Qureg qureg);
+
+/**
+ * Stops recording. Gradients can be calculated until the state next changes.
+ */
+void stopRecordingQureg(Qureg qureg);
+
+/**
+ * Returns the number of parameters in the latest recording, which is the length of a gradient.
+ */
+qindex getNumRecordedAngles(Qureg qureg);
+
+/**
+ * Returns the expectation of a Hermitian sum, and writes its derivative by each recorded angle. The state is left as
+ * it is. This needs memory for two more states.
+ */
+qreal calcGradientOfExpecPauliStrSum(qreal *outGradient, Qureg qureg, PauliStrSum sum);
+
+/**
+ * As `calcGradientOfExpecPauliStrSum`, for a Hermitian sparse matrix.
+ */
+qreal calcGradientOfExpecSparseMatr(qreal *outGradient, Qureg qureg, SparseMatr matrix);
+
+/**
+ * Writes the gradient of each sum's expectation as one row of `outJacobian`, which has room for `numSums` times
+ * `getNumRecordedAngles(qureg)` numbers.
+ */
+void calcJacobianOfExpecPauliStrSums(qreal *outJacobian, Qureg qureg, PauliStrSum *sums, int numSums);
+
+/**
  * Sets every amplitude to zero.
  */
 void initBlankState(Qureg qureg);
@@ -1345,6 +1391,12 @@ void applyQubitProjector(Qureg qureg, int target, int outcome);
  * Clears the amplitudes where any of `qubits` differs from its entry of `outcomes`, and does not renormalise.
  */
 void applyMultiQubitProjector(Qureg qureg, int *qubits, int *outcomes, int numQubits);
+
+/**
+ * Writes `numShots` independent measurements of `qubits`, the first of which is an outcome's lowest bit. The state is
+ * left as it is. Every rank gets the same outcomes. This is not part of QuEST.
+ */
+void sampleQureg(qindex *outOutcomes, Qureg qureg, const int *qubits, int numQubits, qindex numShots);
 
 /**
  * As `initCustomQuESTEnv`. If `userOwnsMpi`, the program has called `MPI_Init`, and will call `MPI_Finalize` after
@@ -1593,7 +1645,7 @@ PauliStrSum createPauliStrSumFromFile(const char *fileName);
 PauliStrSum createPauliStrSumFromReversedFile(const char *fileName);
 
 /**
- * Frees a sum.
+ * Frees a sum. The arrays of one that was built by hand are left to the program.
  */
 void destroyPauliStrSum(PauliStrSum sum);
 
@@ -1644,8 +1696,8 @@ Qureg createCloneQureg(Qureg qureg);
 void destroyQureg(Qureg qureg);
 
 /**
- * Makes the contents of `cpuAmps` the state, and discards any queued gates. Call it after writing to `cpuAmps` of a
- * GPU register, or with fusion on.
+ * Makes the contents of `cpuAmps` the state. Call it after writing to `cpuAmps` of a GPU register, or with fusion on.
+ * It discards queued gates, unless the register is on the CPU and the program cannot have written to `cpuAmps`.
  */
 void syncQuregToGpu(Qureg qureg);
 
@@ -1655,7 +1707,8 @@ void syncQuregToGpu(Qureg qureg);
 void syncQuregFromGpu(Qureg qureg);
 
 /**
- * As `syncQuregToGpu`, for part of `cpuAmps`. On a GPU queued gates run first; on the CPU they are an error.
+ * As `syncQuregToGpu`, for part of `cpuAmps`. Queued gates run first. On the CPU they are an error if the program may
+ * have written to `cpuAmps`.
  */
 void syncSubQuregToGpu(Qureg qureg, qindex localStartInd, qindex numLocalAmps);
 
@@ -1805,6 +1858,49 @@ void setQuESTReportedPauliChars(const char *paulis);
 void setQuESTReportedPauliStrStyle(int style);
 
 /**
+ * Copies a matrix in compressed sparse rows: row r has the columns and values from `rowOffsets[r]` up to
+ * `rowOffsets[r + 1]`. Columns may be in any order, and repeated ones add up. Every rank passes the whole matrix.
+ */
+SparseMatr createSparseMatr(int numQubits, const qindex *rowOffsets, const qindex *columns, const qcomp *values);
+
+/**
+ * As `createSparseMatr`, but each rank passes only its own 2^numQubits / numNodes consecutive rows. Its offsets start
+ * at 0, and its columns are those of the whole matrix.
+ */
+SparseMatr createSparseMatrFromLocalRows(int numQubits, const qindex *rowOffsets, const qindex *columns, const qcomp *values);
+
+/**
+ * Creates the matrix of a Pauli sum on `numQubits` qubits.
+ */
+SparseMatr createSparseMatrFromPauliStrSum(PauliStrSum sum, int numQubits);
+
+/**
+ * Frees a sparse matrix, and any copy of it on the GPU.
+ */
+void destroySparseMatr(SparseMatr matrix);
+
+/**
+ * Prints a sparse matrix's size and its first elements. Under MPI these come from the rows of rank 0.
+ */
+void reportSparseMatr(SparseMatr matrix);
+
+/**
+ * Returns the expectation of a Hermitian sparse matrix. For a statevector this needs memory for one more state.
+ */
+qreal calcExpecSparseMatr(Qureg qureg, SparseMatr matrix);
+
+/**
+ * Returns the variance <(M - <M>)^2> of a Hermitian sparse matrix, which is never negative. This needs memory for one
+ * more state.
+ */
+qreal calcVarianceSparseMatr(Qureg qureg, SparseMatr matrix);
+
+/**
+ * Multiplies a statevector or density matrix from the left by any sparse matrix. This needs memory for one more state.
+ */
+void leftapplySparseMatr(Qureg qureg, SparseMatr matrix);
+
+/**
  * Applies exp(+i·angle·sum) for a Hermitian `sum`.
  */
 void applyTrotterizedPauliStrSumGadget(Qureg qureg, PauliStrSum sum, qreal angle, int order, int reps, bool permuteTerms);
@@ -1844,87 +1940,6 @@ void applyTrotterizedImaginaryTimeEvolution(Qureg qureg, PauliStrSum hamil, qrea
  * one of `jumps`, and γ is its entry of `damps`.
  */
 void applyTrotterizedNoisyTimeEvolution(Qureg qureg, PauliStrSum hamil, qreal *damps, PauliStrSum *jumps, int numJumps, qreal time, int order, int reps, bool permuteTerms);
-
-/**
- * Starts recording a statevector's gates, and forgets any earlier recording. Each angle argument of a rotation, phase
- * shift or gadget becomes one parameter, in call order. Until recording stops, only unitaries may change the state.
- */
-void startRecordingQureg(Qureg qureg);
-
-/**
- * Stops recording. Gradients can be calculated until the state next changes.
- */
-void stopRecordingQureg(Qureg qureg);
-
-/**
- * Returns the number of parameters in the latest recording, which is the length of a gradient.
- */
-qindex getNumRecordedAngles(Qureg qureg);
-
-/**
- * Returns the expectation of a Hermitian sum, and writes its derivative by each recorded angle. The state is left as
- * it is. This needs memory for two more states.
- */
-qreal calcGradientOfExpecPauliStrSum(qreal *outGradient, Qureg qureg, PauliStrSum sum);
-
-/**
- * As `calcGradientOfExpecPauliStrSum`, for a Hermitian sparse matrix.
- */
-qreal calcGradientOfExpecSparseMatr(qreal *outGradient, Qureg qureg, SparseMatr matrix);
-
-/**
- * Writes the gradient of each sum's expectation as one row of `outJacobian`, which has room for `numSums` times
- * `getNumRecordedAngles(qureg)` numbers.
- */
-void calcJacobianOfExpecPauliStrSums(qreal *outJacobian, Qureg qureg, PauliStrSum *sums, int numSums);
-
-/**
- * Copies a matrix in compressed sparse rows: row r has the columns and values from `rowOffsets[r]` up to
- * `rowOffsets[r + 1]`. Columns may be in any order, and repeated ones add up. Every rank passes the whole matrix.
- */
-SparseMatr createSparseMatr(int numQubits, const qindex *rowOffsets, const qindex *columns, const qcomp *values);
-
-/**
- * As `createSparseMatr`, but each rank passes only its own 2^numQubits / numNodes consecutive rows. Its offsets start
- * at 0, and its columns are those of the whole matrix.
- */
-SparseMatr createSparseMatrFromLocalRows(int numQubits, const qindex *rowOffsets, const qindex *columns, const qcomp *values);
-
-/**
- * Creates the matrix of a Pauli sum on `numQubits` qubits.
- */
-SparseMatr createSparseMatrFromPauliStrSum(PauliStrSum sum, int numQubits);
-
-/**
- * Frees a sparse matrix, and any copy of it on the GPU.
- */
-void destroySparseMatr(SparseMatr matrix);
-
-/**
- * Prints a sparse matrix's size and its first elements. Under MPI these come from the rows of rank 0.
- */
-void reportSparseMatr(SparseMatr matrix);
-
-/**
- * Returns the expectation of a Hermitian sparse matrix. For a statevector this needs memory for one more state.
- */
-qreal calcExpecSparseMatr(Qureg qureg, SparseMatr matrix);
-
-/**
- * Returns the variance <M^2> - <M>^2 of a Hermitian sparse matrix. This needs memory for one more state.
- */
-qreal calcVarianceSparseMatr(Qureg qureg, SparseMatr matrix);
-
-/**
- * Multiplies a statevector or density matrix from the left by any sparse matrix. This needs memory for one more state.
- */
-void leftapplySparseMatr(Qureg qureg, SparseMatr matrix);
-
-/**
- * Writes `numShots` independent measurements of `qubits`, the first of which is an outcome's lowest bit. The state is
- * left as it is. Every rank gets the same outcomes.
- */
-void sampleQureg(qindex *outOutcomes, Qureg qureg, const int *qubits, int numQubits, qindex numShots);
 
 #ifdef __cplusplus
 }  // extern "C"

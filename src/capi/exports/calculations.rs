@@ -2,9 +2,9 @@
 
 use crate::capi::ffi::arguments::{list, outcome_list};
 use crate::capi::ffi::boundary::{boundary, complex_result};
+use crate::capi::ffi::operators::Pointing;
 use crate::capi::ffi::pointers::slice_mut;
 use crate::capi::ffi::types::*;
-use crate::error::Result;
 use crate::precision::{ONE, narrow, narrow_real, widen, widen_real};
 use std::ffi::c_int;
 
@@ -23,7 +23,9 @@ pub unsafe extern "C-unwind" fn calcExpecPauliStrSum(qureg: Qureg, sum: PauliStr
 /// Returns the expectation of a Hermitian diagonal matrix.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn calcExpecFullStateDiagMatr(qureg: Qureg, matrix: FullStateDiagMatr) -> qreal {
-    boundary("calcExpecFullStateDiagMatr", || diagonal_expectation(qureg, matrix, 1.0))
+    boundary("calcExpecFullStateDiagMatr", || {
+        qureg.lock()?.hermitian_diagonal_expectation(&*matrix.open()?, 1.0).map(narrow_real)
+    })
 }
 
 /// Returns the expectation of a Hermitian diagonal matrix raised to `exponent`. A fractional exponent needs elements
@@ -34,7 +36,9 @@ pub unsafe extern "C-unwind" fn calcExpecFullStateDiagMatrPower(
     matrix: FullStateDiagMatr,
     exponent: qreal,
 ) -> qreal {
-    boundary("calcExpecFullStateDiagMatrPower", || diagonal_expectation(qureg, matrix, widen_real(exponent)))
+    boundary("calcExpecFullStateDiagMatrPower", || {
+        qureg.lock()?.hermitian_diagonal_expectation(&*matrix.open()?, widen_real(exponent)).map(narrow_real)
+    })
 }
 
 /// `calcExpecNonHermitianPauliStrSum`: the complex expectation of any `sum`.
@@ -57,7 +61,7 @@ pub unsafe extern "C-unwind" fn _wrap_calcExpecNonHermitianFullStateDiagMatr(
     matrix: FullStateDiagMatr,
 ) {
     complex_result("calcExpecNonHermitianFullStateDiagMatr", out, || {
-        qureg.lock()?.complex_diagonal_expectation(&matrix.open()?, ONE).map(narrow)
+        qureg.lock()?.complex_diagonal_expectation(&*matrix.open()?, ONE).map(narrow)
     })
 }
 
@@ -70,7 +74,7 @@ pub unsafe extern "C-unwind" fn _wrap_calcExpecNonHermitianFullStateDiagMatrPowe
     exponent: qcomp,
 ) {
     complex_result("calcExpecNonHermitianFullStateDiagMatrPower", out, || {
-        qureg.lock()?.complex_diagonal_expectation(&matrix.open()?, widen(exponent)).map(narrow)
+        qureg.lock()?.complex_diagonal_expectation(&*matrix.open()?, widen(exponent)).map(narrow)
     })
 }
 
@@ -180,10 +184,4 @@ pub unsafe extern "C-unwind" fn calcReducedDensityMatrix(
         let reduced = qureg.lock()?.reduced(list(retain_qubits, num_retain_qubits)?, true)?;
         Qureg::adopt(reduced)
     })
-}
-
-unsafe fn diagonal_expectation(qureg: Qureg, matrix: FullStateDiagMatr, exponent: f64) -> Result<qreal> {
-    let (mut register, matrix) = (qureg.lock()?, matrix.open()?);
-    matrix.require_hermitian_power(exponent)?;
-    register.diagonal_expectation(&matrix, exponent).map(narrow_real)
 }

@@ -1,80 +1,26 @@
 //! Kraus maps and superoperators, which start as zero and live until they are destroyed.
 
-use super::matrices::passes;
+use super::matrices::{create, passes};
 use crate::capi::ffi::boundary::{boundary, boundary_at_any_time};
-use crate::capi::ffi::handles::Flag;
-use crate::capi::ffi::operator::{Kind, Operator};
+use crate::capi::ffi::operators::Pointing;
 use crate::capi::ffi::types::*;
 use crate::ensure;
-use crate::error::Result;
+use crate::sim::Request;
+use crate::sim::operators::Kind;
 use std::ffi::c_int;
-use std::sync::Arc;
-
-impl SuperOp {
-    fn showing(operator: &Operator) -> Self {
-        Self {
-            numQubits: operator.num_qubits() as c_int,
-            numRows: operator.rows().len() as qindex,
-            cpuElems: operator.rows().as_ptr().cast_mut(),
-            cpuElemsFlat: operator.storage().host,
-            gpuElemsFlat: operator.storage().device,
-            wasGpuSynced: operator.flags().pointer(Flag::Synced),
-        }
-    }
-
-    fn find(&self) -> Result<Arc<Operator>> {
-        Operator::find(Kind::SuperOp, self.numQubits, self.wasGpuSynced, self.cpuElemsFlat)
-    }
-
-    pub fn open(&self) -> Result<Arc<Operator>> {
-        self.find()?.opened()
-    }
-}
-
-impl KrausMap {
-    fn find(&self) -> Result<Arc<Operator>> {
-        let map = Operator::find(Kind::KrausMap, self.numQubits, self.superop.wasGpuSynced, self.superop.cpuElemsFlat)?;
-        let (stated, actual) = (self.numMatrices, map.kraus_matrices().len() as c_int);
-        ensure!(
-            stated == actual,
-            "Invalid KrausMap: it has invalid fields (numMatrices={stated}, created as {actual})."
-        );
-        Ok(map)
-    }
-
-    pub fn open(&self) -> Result<Arc<Operator>> {
-        self.find()?.opened()
-    }
-}
-
-fn checked_kraus_count(num_qubits: c_int, count: c_int) -> Result<usize> {
-    Kind::KrausMap.index_bits(num_qubits)?;
-    ensure!(count > 0, "A KrausMap must be given a strictly positive number of matrices, not {count}.");
-    Ok(count as usize)
-}
 
 /// Creates a channel of `numOperators` Kraus matrices on `numQubits` qubits. It also holds their superoperator, of
 /// 16^numQubits elements.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn createKrausMap(num_qubits: c_int, num_operators: c_int) -> KrausMap {
-    boundary("createKrausMap", || {
-        let map = Operator::create(Kind::KrausMap, num_qubits, checked_kraus_count(num_qubits, num_operators)?)?;
-        Ok(KrausMap {
-            numQubits: num_qubits,
-            numMatrices: num_operators,
-            numRows: 1 << num_qubits,
-            matrices: map.kraus_matrices().as_ptr().cast_mut(),
-            superop: SuperOp::showing(&map),
-            isApproxCPTP: map.flags().pointer(Flag::TracePreserving),
-        })
-    })
+    boundary("createKrausMap", || create(Kind::KrausMap, num_qubits, num_operators, Request::AUTO))
 }
 
 /// Creates any linear map on `numQubits` qubits of a density matrix: a matrix of 4^numQubits rows, which multiplies
 /// the density matrix's columns laid end to end.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn createSuperOp(num_qubits: c_int) -> SuperOp {
-    boundary("createSuperOp", || Ok(SuperOp::showing(&*Operator::create(Kind::SuperOp, num_qubits, 0)?)))
+    boundary("createSuperOp", || create(Kind::SuperOp, num_qubits, 1, Request::AUTO))
 }
 
 /// Frees a Kraus map and its superoperator.
@@ -92,13 +38,13 @@ pub unsafe extern "C-unwind" fn destroySuperOp(op: SuperOp) {
 /// Call this after writing to `matrices`, with or without a GPU. It recomputes the superoperator that is applied.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn syncKrausMap(map: KrausMap) {
-    boundary("syncKrausMap", || map.find()?.sync_kraus_matrices())
+    boundary("syncKrausMap", || map.find()?.sync())
 }
 
 /// Call this after writing to `cpuElems`. It updates the GPU's copy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn syncSuperOp(op: SuperOp) {
-    boundary("syncSuperOp", || op.find()?.sync())
+    boundary("syncSuperOp", || op.find()?.sync_stored())
 }
 
 /// Sets every element to `matrices[index][row][column]`, and syncs.
@@ -160,7 +106,7 @@ pub unsafe extern "C-unwind" fn _validateParamsToSetInlineSuperOp(op: SuperOp, n
 /// Checks the arguments of `createInlineKrausMap`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn _validateParamsToCreateInlineKrausMap(num_qubits: c_int, num_ops: c_int) -> bool {
-    passes("createInlineKrausMap", || checked_kraus_count(num_qubits, num_ops))
+    passes("createInlineKrausMap", || Kind::num_kraus_elements(num_qubits, num_ops.into()))
 }
 
 /// Checks the arguments of `createInlineSuperOp`.

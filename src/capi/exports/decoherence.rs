@@ -2,6 +2,7 @@
 
 use crate::capi::ffi::arguments::list;
 use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::operators::Pointing;
 use crate::capi::ffi::types::*;
 use crate::precision::widen_real;
 use std::ffi::c_int;
@@ -54,18 +55,11 @@ pub unsafe extern "C-unwind" fn mixQureg(qureg: Qureg, other: Qureg, prob: qreal
 /// Takes ρ to Σ KρK† over the operators K of `map`, which must preserve the trace.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn mixKrausMap(qureg: Qureg, targets: *mut c_int, num_targets: c_int, map: KrausMap) {
-    boundary("mixKrausMap", || {
-        let (mut register, targets) = (qureg.lock()?, list(targets, num_targets)?);
-        register.require_density_matrix()?;
-        register.targets(targets)?;
-        let map = map.open()?;
-        map.require_trace_preserving()?;
-        register.apply_superoperator(targets, &map)
-    })
+    boundary("mixKrausMap", || qureg.lock()?.mix_channel(list(targets, num_targets)?, &*map.open()?))
 }
 
 /// Applies `superop` to the stacked columns of the part of ρ that belongs to `targets`. It need not be physical.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn mixSuperOp(qureg: Qureg, targets: *mut c_int, num_targets: c_int, superop: SuperOp) {
-    boundary("mixSuperOp", || qureg.lock()?.apply_superoperator(list(targets, num_targets)?, &superop.open()?))
+    boundary("mixSuperOp", || qureg.lock()?.apply_superoperator(list(targets, num_targets)?, &*superop.open()?))
 }

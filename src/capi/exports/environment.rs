@@ -1,13 +1,16 @@
 //! Starting and ending the library. A process starts it once, before any call but those that set the error handler.
 
+use crate::capi::ffi::access;
 use crate::capi::ffi::boundary::{boundary, boundary_at_any_time};
-use crate::capi::ffi::registry::for_each_register;
+use crate::capi::ffi::registers::settle_all;
 use crate::capi::ffi::types::*;
+use crate::device::wait_for_gpu;
 use crate::ensure;
 use crate::error::Result;
+use crate::sim::fusion::Access;
 use crate::sim::ranks::Launch;
-use crate::sim::{Fusion, Register, Request, environment, ranks};
-use std::ffi::c_int;
+use crate::sim::{Fusion, Request, environment, ranks};
+use std::ffi::{c_int, c_uint};
 
 /// Starts the library, with threads if there are several cores, MPI if it was built in, and a GPU if there is one and
 /// `QUEST_GPU` or the build's `QUEST_ENABLE_CUDA` asks for it.
@@ -27,13 +30,17 @@ pub unsafe extern "C-unwind" fn initCustomQuESTEnv(use_distrib: c_int, use_gpu_a
 /// Finishes all work, reports any failure in it, and ends the library for good.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn finalizeQuESTEnv() {
-    boundary("finalizeQuESTEnv", || settle_registers().and(environment::finalise()))
+    boundary("finalizeQuESTEnv", || settle_all().and(environment::finalise()))
 }
 
-/// Runs the queued gates of every register, and waits for the GPU and for the other nodes.
+/// Runs the queued gates of every register, and waits for all work on the GPU, the program's own included, and
+/// for the other nodes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn syncQuESTEnv() {
-    boundary("syncQuESTEnv", || ranks::agree(settle_registers()))
+    boundary("syncQuESTEnv", || {
+        let (settled, has_gpu) = (settle_all(), environment::current()?.deployment.gpu);
+        ranks::agree(settled.and(if has_gpu { wait_for_gpu() } else { Ok(()) }))
+    })
 }
 
 /// Returns 1 from the start of the library to its end, and 0 otherwise.
@@ -62,7 +69,8 @@ pub unsafe extern "C-unwind" fn getQuESTEnv() -> QuESTEnv {
 }
 
 /// Sets whether gates may stay queued between calls, to run many in one sweep: 1 for all registers, 0 for none, or -1
-/// for GPU registers alone. Any mode but 1 first runs what is queued.
+/// for GPU registers alone. Any mode but 1 first runs what is queued. With 1 the program promises to sync before it uses
+/// `cpuAmps` or `gpuAmps`; otherwise naming either field keeps gates from being queued on its device.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn setQuESTFusion(mode: c_int) {
     boundary("setQuESTFusion", || {
@@ -71,7 +79,7 @@ pub unsafe extern "C-unwind" fn setQuESTFusion(mode: c_int) {
             "Invalid fusion mode ({mode}): it must be 1 for on, 0 for off or -1 for automatic."
         );
         environment::set_fusion([Fusion::Auto, Fusion::Off, Fusion::On][(mode + 1) as usize]);
-        if mode == 1 { Ok(()) } else { settle_registers() }
+        if mode == 1 { Ok(()) } else { settle_all() }
     })
 }
 
@@ -87,12 +95,17 @@ pub unsafe extern "C-unwind" fn setQuESTNumGpuThreadsPerBlock(num_threads_per_bl
     boundary("setQuESTNumGpuThreadsPerBlock", || environment::set_gpu_threads_per_block(num_threads_per_block))
 }
 
-pub(super) fn start(request: Request, launch: Launch) -> Result<()> {
-    environment::serve_c();
-    environment::init_with_mpi(request, launch).map(drop)
+/// Takes what the header has found of how the program reaches the amplitudes. A plug-in may be loaded while gates are
+/// queued, and they must run before it looks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn _noteQuESTAccess(access: c_uint) {
+    if access::note(access) && environment::current().is_ok() {
+        boundary("_noteQuESTAccess", settle_all)
+    }
 }
 
-/// A rank that syncs one register alone waits for the others to start its gates, so they start all before they wait.
-fn settle_registers() -> Result<()> {
-    for_each_register(Register::catch_up).and(for_each_register(Register::settle))
+pub(super) fn start(request: Request, launch: Launch) -> Result<()> {
+    Access::FromC.note();
+    access::read_notes();
+    environment::init_with_mpi(request, launch).map(drop)
 }

@@ -1,10 +1,10 @@
 //! Errors go to a handler, which by default prints them and exits.
 
-use crate::capi::ffi::boundary::{boundary_at_any_time, last_error, set_handler};
+use crate::capi::ffi::boundary::{HAS_FAILED, boundary_at_any_time, last_error, set_handler};
 use crate::capi::ffi::pointers::text;
 use crate::error::Error;
 use crate::invalid;
-use std::ffi::c_char;
+use std::ffi::{c_char, c_int};
 
 /// Sets the function that is told of every error, with the name of the failing call and a message. It may exit, throw,
 /// `longjmp` or return. The default prints both and exits.
@@ -23,6 +23,12 @@ pub unsafe extern "C-unwind" fn setQuESTInputErrorHandler(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn getQuESTLastError() -> *const c_char {
     last_error()
+}
+
+/// Returns 1 if this thread has had an error since it last called this, and 0 otherwise.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn _takeQuESTErrorFlag() -> c_int {
+    HAS_FAILED.take().into()
 }
 
 /// Lets the headers report an error of their own.

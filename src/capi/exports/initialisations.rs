@@ -6,10 +6,9 @@ use crate::capi::ffi::boundary::boundary;
 use crate::capi::ffi::pointers::slice;
 use crate::capi::ffi::types::*;
 use crate::error::Result;
-use crate::precision::{C64, narrow_real, widen, widen_real};
-use crate::sim::{Register, settings};
-use crate::{ensure, invalid};
-use std::borrow::Cow;
+use crate::precision::{narrow_real, widen, widen_real};
+use crate::sim::{Register, mixture};
+use crate::sys::memory;
 use std::ffi::c_int;
 
 /// Sets every amplitude to zero.
@@ -56,7 +55,7 @@ pub unsafe extern "C-unwind" fn initDebugState(qureg: Qureg) {
 pub unsafe extern "C-unwind" fn initArbitraryPureState(qureg: Qureg, amps: *mut qcomp) {
     boundary("initArbitraryPureState", || {
         let mut register = qureg.lock()?;
-        register.init_amplitudes(&apart_from(&qureg, amps, 1 << qureg.numQubits)?)
+        register.init_amplitudes(&qureg.apart(amps, 1 << qureg.numQubits)?)
     })
 }
 
@@ -88,7 +87,7 @@ pub unsafe extern "C-unwind" fn setQuregAmps(qureg: Qureg, start_ind: qindex, am
         let mut register = qureg.lock()?;
         register.require_state_vector()?;
         register.span(start_ind, num_amps)?;
-        register.set(start_ind, &apart_from(&qureg, amps, num_amps)?)
+        register.set(start_ind, &qureg.apart(amps, num_amps)?)
     })
 }
 
@@ -119,7 +118,7 @@ pub unsafe extern "C-unwind" fn setDensityQuregFlatAmps(
         let mut register = qureg.lock()?;
         register.require_density_matrix()?;
         register.span(start_ind, num_amps)?;
-        register.set(start_ind, &apart_from(&qureg, amps, num_amps)?)
+        register.set(start_ind, &qureg.apart(amps, num_amps)?)
     })
 }
 
@@ -142,9 +141,7 @@ pub unsafe extern "C-unwind" fn setQuregToWeightedSum(
     num_in: c_int,
 ) {
     boundary("setQuregToWeightedSum", || {
-        set_to_sum(out, inputs, num_in, false, || {
-            Ok(slice(coeffs, num_in, "coefficients")?.iter().copied().map(widen).collect())
-        })
+        set_to_sum(out, (inputs, coeffs, num_in), widen, Register::set_to_weighted_sum)
     })
 }
 
@@ -152,7 +149,8 @@ pub unsafe extern "C-unwind" fn setQuregToWeightedSum(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn setQuregToMixture(out: Qureg, probs: *mut qreal, inputs: *mut Qureg, num_in: c_int) {
     boundary("setQuregToMixture", || {
-        set_to_sum(out, inputs, num_in, true, || distribution(slice(probs, num_in, "probabilities")?))
+        out.lock()?.require_density_matrix()?;
+        set_to_sum(out, (inputs, probs, num_in), widen_real, Register::set_to_mixture)
     })
 }
 
@@ -192,16 +190,6 @@ pub unsafe extern "C-unwind" fn setQuregToReducedDensityMatrix(
     })
 }
 
-/// The caller's amplitudes, copied if they lie in the memory that the call is about to write.
-unsafe fn apart_from<'a>(qureg: &Qureg, amps: *const qcomp, count: qindex) -> Result<Cow<'a, [qcomp]>> {
-    let amps = slice(amps, count, "amplitudes")?;
-    Ok(if qureg.holds(amps) {
-        Cow::Owned(crate::sys::memory::require(size_of_val(amps) as u128).map(|()| amps.to_vec())?)
-    } else {
-        Cow::Borrowed(amps)
-    })
-}
-
 unsafe fn set_block(
     register: &mut Register,
     qureg: &Qureg,
@@ -210,56 +198,23 @@ unsafe fn set_block(
     size @ [height, width]: [qindex; 2],
 ) -> Result<()> {
     let block = register.block(corner, size)?;
-    let rows =
-        slice(amps, height, "rows")?.iter().map(|&row| apart_from(qureg, row, width)).collect::<Result<Vec<_>>>()?;
+    memory::require(32 * height as u128)?;
+    let rows = slice(amps, height, "rows")?.iter().map(|&row| qureg.apart(row, width)).collect::<Result<Vec<_>>>()?;
     register.set_block(&block, |row, column| rows[row][column])
 }
 
-unsafe fn set_to_sum(
+/// Hands `set` the locked registers, and each of `weights` with its register's position among the others.
+unsafe fn set_to_sum<Given: Copy, Weight>(
     out: Qureg,
-    inputs: *const Qureg,
-    count: c_int,
-    is_mixture: bool,
-    weights: impl FnOnce() -> Result<Vec<C64>>,
+    (inputs, weights, count): (*const Qureg, *const Given, c_int),
+    widen: fn(Given) -> Weight,
+    set: fn(&mut Register, &mut [&mut Register], &[(Weight, Option<usize>)]) -> Result<()>,
 ) -> Result<()> {
-    if is_mixture {
-        out.lock()?.require_density_matrix()?
-    } else {
-        drop(out.lock()?)
-    }
-    ensure!(count > 0, "The number of passed Quregs ({count}) is invalid: there must be one or more.");
+    drop(out.lock()?);
+    mixture::require_terms(count.into())?;
     let (mut register, mut others, positions) = out.lock_with(slice(inputs, count, "Quregs")?)?;
-    for other in &others {
-        ensure!(
-            other.is_density() || !is_mixture,
-            "One or more Quregs were statevectors, but a mixture takes density matrices."
-        );
-        register.require_same_kind(other)?;
-        let [own, theirs] = [&register, other].map(|register| (register.place(), register.deployment().distributed));
-        ensure!(own == theirs, "The Quregs have inconsistent attributes: they differ in GPU use or in distribution.");
-    }
-    // A register that is listed more than once is read once, with the sum of its weights.
-    let (mut own, mut totals) = (None, vec![C64::ZERO; others.len()]);
-    for (position, weight) in positions.into_iter().zip(weights()?) {
-        match position {
-            Some(position) => totals[position] += weight,
-            None => *own.get_or_insert_default() += weight,
-        }
-    }
-    register.set_to_sum(own, totals.into_iter().zip(others.iter_mut().map(|other| &mut **other)))
-}
-
-fn distribution(probabilities: &[qreal]) -> Result<Vec<C64>> {
-    if let Some(bad) = probabilities.iter().find(|p| settings::validating() && !(0.0..=1.0).contains(*p)) {
-        return Err(invalid!("One or more given probabilities are invalid: {bad} is not from 0 to 1."));
-    }
-    let weights: Vec<C64> = probabilities.iter().map(|&p| widen_real(p).into()).collect();
-    let total: f64 = weights.iter().map(|weight| weight.re).sum();
-    ensure!(
-        settings::tolerance().is_none_or(|epsilon| (total - 1.0).abs() <= epsilon),
-        "The probabilities do not sum to one, but to {total}."
-    );
-    Ok(weights)
+    let terms = memory::collect(slice(weights, count, "weights")?.iter().copied().map(widen).zip(positions))?;
+    set(&mut register, &mut memory::collect(others.iter_mut().map(|other| &mut **other))?, &terms)
 }
 
 unsafe fn set_to_reduced(out: Qureg, input: Qureg, qubits: &[c_int], retain: bool) -> Result<()> {

@@ -1,108 +1,35 @@
 //! Dense and diagonal matrices of any size, which start as zero and live until they are destroyed.
 
 use crate::capi::ffi::boundary::{boundary, boundary_at_any_time};
-use crate::capi::ffi::handles::Flag;
-use crate::capi::ffi::operator::{Kind, Operator, checked_rows, require_elements};
+use crate::capi::ffi::operators::{Held, Pointing, checked_rows, require_elements};
 use crate::capi::ffi::pointers;
 use crate::capi::ffi::types::*;
 use crate::ensure;
 use crate::error::Result;
 use crate::sim::Request;
+use crate::sim::operators::{Kind, Operator};
 use std::ffi::{c_char, c_int};
-use std::ops::Range;
-use std::sync::Arc;
 
-impl CompMatr {
-    fn find(&self) -> Result<Arc<Operator>> {
-        Operator::find(Kind::CompMatr, self.numQubits, self.wasGpuSynced, self.cpuElemsFlat)
-    }
-
-    pub fn open(&self) -> Result<Arc<Operator>> {
-        self.find()?.opened()
-    }
-}
-
-impl DiagMatr {
-    pub(super) fn find(&self) -> Result<Arc<Operator>> {
-        Operator::find(Kind::DiagMatr, self.numQubits, self.wasGpuSynced, self.cpuElems)
-    }
-
-    pub fn open(&self) -> Result<Arc<Operator>> {
-        self.find()?.opened()
-    }
-}
-
-impl FullStateDiagMatr {
-    pub(super) fn create(num_qubits: c_int, request: Request) -> Result<Self> {
-        let matrix = Operator::create_with(Kind::FullStateDiagMatr, num_qubits, 0, request)?;
-        let (flags, storage, deployment) = (matrix.flags(), matrix.storage(), matrix.deployment());
-        Ok(Self {
-            numQubits: num_qubits,
-            numElems: 1 << num_qubits,
-            isGpuAccelerated: deployment.gpu.into(),
-            isMultithreaded: deployment.threaded.into(),
-            isDistributed: deployment.distributed.into(),
-            numElemsPerNode: 1 << storage.split.local_qubits,
-            isApproxUnitary: flags.pointer(Flag::Unitary),
-            isApproxHermitian: flags.pointer(Flag::Hermitian),
-            isApproxNonZero: flags.pointer(Flag::NonZero),
-            isStrictlyNonNegative: flags.pointer(Flag::NonNegative),
-            wasGpuSynced: flags.pointer(Flag::Synced),
-            cpuElems: storage.host,
-            gpuElems: storage.device,
-        })
-    }
-
-    pub(super) fn find(&self) -> Result<Arc<Operator>> {
-        Operator::find(Kind::FullStateDiagMatr, self.numQubits, self.wasGpuSynced, self.cpuElems)
-    }
-
-    pub fn open(&self) -> Result<Arc<Operator>> {
-        self.find()?.opened()
-    }
+pub(super) fn create<T: Pointing>(kind: Kind, num_qubits: c_int, num_matrices: c_int, request: Request) -> Result<T> {
+    Operator::zero(kind, num_qubits, num_matrices.into(), request).and_then(Held::adopt).map(|held| T::showing(&held))
 }
 
 /// Creates a dense matrix on `numQubits` qubits.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn createCompMatr(num_qubits: c_int) -> CompMatr {
-    boundary("createCompMatr", || {
-        let matrix = Operator::create(Kind::CompMatr, num_qubits, 0)?;
-        Ok(CompMatr {
-            numQubits: num_qubits,
-            numRows: 1 << num_qubits,
-            isApproxUnitary: matrix.flags().pointer(Flag::Unitary),
-            isApproxHermitian: matrix.flags().pointer(Flag::Hermitian),
-            wasGpuSynced: matrix.flags().pointer(Flag::Synced),
-            cpuElems: matrix.rows().as_ptr().cast_mut(),
-            cpuElemsFlat: matrix.storage().host,
-            gpuElemsFlat: matrix.storage().device,
-        })
-    })
+    boundary("createCompMatr", || create(Kind::CompMatr, num_qubits, 1, Request::AUTO))
 }
 
 /// Creates a diagonal matrix on `numQubits` qubits.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn createDiagMatr(num_qubits: c_int) -> DiagMatr {
-    boundary("createDiagMatr", || {
-        let matrix = Operator::create(Kind::DiagMatr, num_qubits, 0)?;
-        Ok(DiagMatr {
-            numQubits: num_qubits,
-            numElems: 1 << num_qubits,
-            isApproxUnitary: matrix.flags().pointer(Flag::Unitary),
-            isApproxHermitian: matrix.flags().pointer(Flag::Hermitian),
-            isApproxNonZero: matrix.flags().pointer(Flag::NonZero),
-            isStrictlyNonNegative: matrix.flags().pointer(Flag::NonNegative),
-            wasGpuSynced: matrix.flags().pointer(Flag::Synced),
-            cpuElems: matrix.storage().host,
-            gpuElems: matrix.storage().device,
-        })
-    })
+    boundary("createDiagMatr", || create(Kind::DiagMatr, num_qubits, 1, Request::AUTO))
 }
 
 /// Creates a diagonal matrix on all the qubits of a register, deployed as a state vector of that size would be.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn createFullStateDiagMatr(num_qubits: c_int) -> FullStateDiagMatr {
-    boundary("createFullStateDiagMatr", || FullStateDiagMatr::create(num_qubits, Request::AUTO))
+    boundary("createFullStateDiagMatr", || create(Kind::FullStateDiagMatr, num_qubits, 1, Request::AUTO))
 }
 
 /// Creates a full-state diagonal with a chosen deployment. Each flag is 1, 0, or -1 for automatic.
@@ -114,7 +41,12 @@ pub unsafe extern "C-unwind" fn createCustomFullStateDiagMatr(
     use_multithread: c_int,
 ) -> FullStateDiagMatr {
     boundary("createCustomFullStateDiagMatr", || {
-        FullStateDiagMatr::create(num_qubits, Request::from_flags(use_distrib, use_gpu_accel, use_multithread)?)
+        create(
+            Kind::FullStateDiagMatr,
+            num_qubits,
+            1,
+            Request::from_flags(use_distrib, use_gpu_accel, use_multithread)?,
+        )
     })
 }
 
@@ -163,7 +95,7 @@ pub unsafe extern "C-unwind" fn setCompMatr(matrix: CompMatr, elems: *mut *mut q
 /// Sets the whole diagonal to `elems`, and syncs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn setDiagMatr(matrix: DiagMatr, elems: *mut qcomp) {
-    boundary("setDiagMatr", || set_diagonal(&*matrix.find()?, 0, elems, 1 << matrix.numQubits))
+    boundary("setDiagMatr", || matrix.find()?.set_diagonal(0, elems, 1 << matrix.numQubits))
 }
 
 /// Sets `numElems` diagonal elements from index `startInd`, and syncs them. Every rank passes the same arguments.
@@ -174,26 +106,7 @@ pub unsafe extern "C-unwind" fn setFullStateDiagMatr(
     elems: *mut qcomp,
     num_elems: qindex,
 ) {
-    boundary("setFullStateDiagMatr", || set_diagonal(&*matrix.find()?, start_ind, elems, num_elems))
-}
-
-unsafe fn set_diagonal(matrix: &Operator, start: qindex, elems: *mut qcomp, count: qindex) -> Result<()> {
-    let (given, share) = (checked_range(matrix, start, count)?, matrix.share()?);
-    require_elements(elems)?;
-    let [first, end] = [given.start, given.end].map(|index| index.clamp(share.start, share.end) - share.start);
-    if first < end {
-        let from = pointers::slice(elems, count, "elements")?[(share.start + first - given.start) as usize..].as_ptr();
-        from.copy_to(matrix.storage().host.add(first as usize), (end - first) as usize);
-    }
-    matrix.sync_part(first..end)
-}
-
-fn checked_range(matrix: &Operator, start: qindex, count: qindex) -> Result<Range<u64>> {
-    let len = 1 << matrix.num_qubits();
-    ensure!((0..len).contains(&start), "Invalid start index {start}: the diagonal has elements 0 to {}.", len - 1);
-    let most = len - start;
-    ensure!((1..=most).contains(&count), "Invalid number of elements ({count}): from index {start}, give 1 to {most}.");
-    Ok(start as u64..(start + count) as u64)
+    boundary("setFullStateDiagMatr", || matrix.find()?.set_diagonal(start_ind, elems, num_elems))
 }
 
 /// Runs a check for one of the header's inline functions, which go on only if it passed.
@@ -254,7 +167,7 @@ pub unsafe extern "C-unwind" fn _validateParamsToSetInlineFullStateDiagMatr(
     start_ind: qindex,
     num_elems: qindex,
 ) -> bool {
-    passes("setInlineFullStateDiagMatr", || checked_range(&*matrix.find()?, start_ind, num_elems))
+    passes("setInlineFullStateDiagMatr", || matrix.find()?.range(start_ind, num_elems))
 }
 
 /// Checks the arguments of `createInlineCompMatr`.

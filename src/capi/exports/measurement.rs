@@ -3,7 +3,7 @@
 
 use crate::capi::ffi::arguments::{list, outcome_list};
 use crate::capi::ffi::boundary::boundary;
-use crate::capi::ffi::pointers::output;
+use crate::capi::ffi::pointers::{output, slice_mut};
 use crate::capi::ffi::types::*;
 use crate::precision::narrow_real;
 use crate::sim::Side;
@@ -93,5 +93,22 @@ pub unsafe extern "C-unwind" fn applyMultiQubitProjector(
 ) {
     boundary("applyMultiQubitProjector", || {
         qureg.lock()?.project(Side::Both, list(qubits, num_qubits)?, outcome_list(outcomes, num_qubits)?)
+    })
+}
+
+/// Writes `numShots` independent measurements of `qubits`, the first of which is an outcome's lowest bit. The state is
+/// left as it is. Every rank gets the same outcomes. This is not part of QuEST.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn sampleQureg(
+    out_outcomes: *mut qindex,
+    qureg: Qureg,
+    qubits: *const c_int,
+    num_qubits: c_int,
+    num_shots: qindex,
+) {
+    boundary("sampleQureg", || {
+        let mut register = qureg.lock()?;
+        let qubits = register.targets(list(qubits, num_qubits)?)?;
+        register.sample(&qubits, bytemuck::cast_slice_mut(slice_mut(out_outcomes, num_shots, "shots")?))
     })
 }

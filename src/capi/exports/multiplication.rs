@@ -3,6 +3,7 @@
 
 use crate::capi::ffi::arguments::{list, outcome_list, with_full_state};
 use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::operators::Pointing;
 use crate::capi::ffi::types::*;
 use crate::error::Result;
 use crate::invalid;
@@ -47,7 +48,7 @@ pub unsafe extern "C-unwind" fn leftapplyCompMatr(
     matrix: CompMatr,
 ) {
     boundary("leftapplyCompMatr", || {
-        qureg.lock()?.multiply(Side::Left, Gate::matrix(list(targets, num_targets)?, &matrix.open()?))
+        qureg.lock()?.multiply(Side::Left, Gate::matrix(list(targets, num_targets)?, &*matrix.open()?))
     })
 }
 
@@ -60,7 +61,7 @@ pub unsafe extern "C-unwind" fn rightapplyCompMatr(
     matrix: CompMatr,
 ) {
     boundary("rightapplyCompMatr", || {
-        qureg.lock()?.multiply(Side::Right, Gate::matrix(list(targets, num_targets)?, &matrix.open()?))
+        qureg.lock()?.multiply(Side::Right, Gate::matrix(list(targets, num_targets)?, &*matrix.open()?))
     })
 }
 
@@ -101,7 +102,7 @@ pub unsafe extern "C-unwind" fn leftapplyDiagMatr(
     matrix: DiagMatr,
 ) {
     boundary("leftapplyDiagMatr", || {
-        qureg.lock()?.multiply(Side::Left, Gate::matrix(list(targets, num_targets)?, &matrix.open()?))
+        qureg.lock()?.multiply(Side::Left, Gate::matrix(list(targets, num_targets)?, &*matrix.open()?))
     })
 }
 
@@ -114,7 +115,7 @@ pub unsafe extern "C-unwind" fn rightapplyDiagMatr(
     matrix: DiagMatr,
 ) {
     boundary("rightapplyDiagMatr", || {
-        qureg.lock()?.multiply(Side::Right, Gate::matrix(list(targets, num_targets)?, &matrix.open()?))
+        qureg.lock()?.multiply(Side::Right, Gate::matrix(list(targets, num_targets)?, &*matrix.open()?))
     })
 }
 
@@ -128,7 +129,7 @@ pub unsafe extern "C-unwind" fn leftapplyDiagMatrPower(
     exponent: qcomp,
 ) {
     boundary("leftapplyDiagMatrPower", || {
-        qureg.lock()?.multiply(Side::Left, Gate::power(list(targets, num_targets)?, &matrix.open()?, widen(exponent)))
+        qureg.lock()?.multiply(Side::Left, Gate::power(list(targets, num_targets)?, &*matrix.open()?, widen(exponent)))
     })
 }
 
@@ -142,7 +143,7 @@ pub unsafe extern "C-unwind" fn rightapplyDiagMatrPower(
     exponent: qcomp,
 ) {
     boundary("rightapplyDiagMatrPower", || {
-        qureg.lock()?.multiply(Side::Right, Gate::power(list(targets, num_targets)?, &matrix.open()?, widen(exponent)))
+        qureg.lock()?.multiply(Side::Right, Gate::power(list(targets, num_targets)?, &*matrix.open()?, widen(exponent)))
     })
 }
 

@@ -1,130 +1,18 @@
 //! Pauli strings and weighted sums of them. None of these functions needs the environment to be initialised.
 
 use crate::capi::ffi::boundary::boundary_at_any_time;
-use crate::capi::ffi::handles::{self, Flag, Flags};
 use crate::capi::ffi::pointers;
 use crate::capi::ffi::types::*;
 use crate::error::Result;
-use crate::op::PauliTerm;
-use crate::precision::{ONE, widen};
 use crate::qubits::MAX_QUBITS;
-use crate::sim::parse::{self, ParsedSum, QubitZero};
-use crate::sim::pauli::{self, Paulis};
-use crate::sim::settings;
+use crate::sim::Sorting;
+use crate::sim::parse::{self, QubitZero};
+use crate::sim::pauli::Paulis;
 use crate::sys::memory;
 use crate::{ensure, invalid};
-use std::cmp::Ordering;
 use std::ffi::{c_char, c_int};
-use std::sync::Arc;
 
 const BYTES_PER_TERM: usize = size_of::<PauliStr>() + size_of::<qcomp>();
-
-/// The arrays that a `PauliStrSum` points to. The user may edit them between calls, so nothing derived is kept.
-pub(super) struct SumStorage {
-    strings: Vec<PauliStr>,
-    coefficients: Vec<qcomp>,
-    flags: Arc<Flags>,
-}
-
-impl From<Paulis> for PauliStr {
-    fn from(Paulis(codes): Paulis) -> Self {
-        Self { lowPaulis: codes as u64, highPaulis: (codes >> 64) as u64 }
-    }
-}
-
-impl PauliStr {
-    pub(super) fn paulis(self) -> Paulis {
-        Paulis(u128::from(self.highPaulis) << 64 | u128::from(self.lowPaulis))
-    }
-
-    pub fn term(self) -> PauliTerm {
-        self.paulis().weighted(ONE)
-    }
-}
-
-impl PauliStrSum {
-    fn adopt(mut strings: Vec<PauliStr>, mut coefficients: Vec<qcomp>) -> Self {
-        let flags = Flags::new();
-        let sum = Self {
-            numTerms: strings.len() as qindex,
-            strings: strings.as_mut_ptr(),
-            coeffs: coefficients.as_mut_ptr(),
-            isApproxHermitian: flags.pointer(Flag::Hermitian),
-        };
-        handles::insert_with(
-            Arc::new(SumStorage { strings, coefficients, flags: flags.clone() }),
-            flags,
-            Flag::Hermitian,
-        );
-        sum
-    }
-
-    fn parsed(ParsedSum { strings, mut coefficients }: ParsedSum) -> Self {
-        coefficients.shrink_to_fit();
-        Self::adopt(strings.iter().map(|&paulis| paulis.into()).collect(), coefficients)
-    }
-
-    /// A copy of the struct may have been narrowed to a run of the sum's terms.
-    fn find(&self) -> Result<Arc<SumStorage>> {
-        fn lies_in<T>(first: *mut T, len: qindex, all: &[T]) -> bool {
-            let skipped = first.addr().wrapping_sub(all.as_ptr().addr());
-            let room = all.len().saturating_sub(skipped / size_of::<T>());
-            skipped.is_multiple_of(size_of::<T>()) && (1..=room as qindex).contains(&len)
-        }
-        let len = self.numTerms;
-        let found = handles::find::<SumStorage>(self.isApproxHermitian);
-        found.filter(|all| lies_in(self.strings, len, &all.strings) && lies_in(self.coeffs, len, &all.coefficients)).ok_or_else(|| {
-            invalid!(
-                "Invalid PauliStrSum: it has invalid fields (numTerms={len}), so it was destroyed, altered or not created \
-                 by a function such as createPauliStrSum."
-            )
-        })
-    }
-
-    pub(super) fn read<T>(&self, body: impl FnOnce(&[PauliStr], &[qcomp]) -> Result<T>) -> Result<T> {
-        let _alive = self.find()?;
-        // SAFETY: `find` has shown that both runs lie in live arrays.
-        unsafe {
-            body(pointers::slice(self.strings, self.numTerms, "")?, pointers::slice(self.coeffs, self.numTerms, "")?)
-        }
-    }
-
-    pub fn terms(&self) -> Result<Vec<PauliTerm>> {
-        self.read(|strings, weights| {
-            if let Some(term) = weights.iter().position(|weight| !weight.is_finite()).filter(|_| settings::validating())
-            {
-                return Err(invalid!(
-                    "Term {term} of the PauliStrSum has coefficient {}, which is not finite.",
-                    weights[term]
-                ));
-            }
-            // Planning makes sorted and grouped copies.
-            memory::require(4 * (strings.len() * size_of::<PauliTerm>()) as u128)?;
-            Ok(strings.iter().zip(weights).map(|(string, &weight)| string.paulis().weighted(widen(weight))).collect())
-        })
-    }
-
-    /// The check is made each time, since nothing marks an edit of the coefficients. The flag only shows the result.
-    pub fn hermitian_terms(&self) -> Result<Vec<PauliTerm>> {
-        let terms = self.terms()?;
-        let verdict = pauli::require_hermitian(&terms);
-        if settings::tolerance().is_some() {
-            self.find()?.flags.set(Flag::Hermitian, verdict.is_ok());
-        }
-        verdict.map(|()| terms)
-    }
-
-    unsafe fn sort_by(&self, order: impl Fn(&(PauliStr, qcomp), &(PauliStr, qcomp)) -> Ordering) -> Result<()> {
-        let _alive = self.find()?;
-        memory::require(2 * self.numTerms as u128 * BYTES_PER_TERM as u128)?;
-        let strings = pointers::slice_mut(self.strings, self.numTerms, "")?;
-        let coefficients = pointers::slice_mut(self.coeffs, self.numTerms, "")?;
-        let mut terms: Vec<_> = strings.iter().copied().zip(coefficients.iter().copied()).collect();
-        terms.sort_by(order);
-        terms.into_iter().enumerate().for_each(|(i, term)| (strings[i], coefficients[i]) = term);
-        Ok(())
-    }
-}
 
 unsafe fn placed(indices: *mut c_int, count: c_int, code_at: impl Fn(usize) -> Result<u8>) -> Result<PauliStr> {
     ensure!(count > 0, "Invalid number of Paulis ({count}): a string must contain at least one Pauli operator.");
@@ -182,7 +70,10 @@ pub unsafe extern "C-unwind" fn createPauliStrSum(
         memory::require(bytes)
             .map_err(|error| invalid!("{num_terms} terms cannot fit in the available RAM. {error}"))?;
         let strings = pointers::slice(strings, num_terms, "Pauli strings")?;
-        Ok(PauliStrSum::adopt(strings.to_vec(), pointers::slice(coeffs, num_terms, "coefficients")?.to_vec()))
+        PauliStrSum::adopt(
+            memory::copied(strings)?,
+            memory::copied(pointers::slice(coeffs, num_terms, "coefficients")?)?,
+        )
     })
 }
 
@@ -190,7 +81,8 @@ pub unsafe extern "C-unwind" fn createPauliStrSum(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn createInlinePauliStrSum(text: *const c_char) -> PauliStrSum {
     boundary_at_any_time("createInlinePauliStrSum", || {
-        parse::sum_from_bytes(pointers::text(text, "text")?.to_bytes(), QubitZero::Rightmost).map(PauliStrSum::parsed)
+        parse::sum_from_bytes(pointers::text(text, "text")?.to_bytes(), QubitZero::Rightmost)
+            .and_then(PauliStrSum::parsed)
     })
 }
 
@@ -198,7 +90,7 @@ pub unsafe extern "C-unwind" fn createInlinePauliStrSum(text: *const c_char) -> 
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn createPauliStrSumFromFile(file_name: *const c_char) -> PauliStrSum {
     boundary_at_any_time("createPauliStrSumFromFile", || {
-        parse::sum_from_file(pointers::path(file_name)?, QubitZero::Rightmost).map(PauliStrSum::parsed)
+        parse::sum_from_file(pointers::path(file_name)?, QubitZero::Rightmost).and_then(PauliStrSum::parsed)
     })
 }
 
@@ -206,24 +98,24 @@ pub unsafe extern "C-unwind" fn createPauliStrSumFromFile(file_name: *const c_ch
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn createPauliStrSumFromReversedFile(file_name: *const c_char) -> PauliStrSum {
     boundary_at_any_time("createPauliStrSumFromReversedFile", || {
-        parse::sum_from_file(pointers::path(file_name)?, QubitZero::Leftmost).map(PauliStrSum::parsed)
+        parse::sum_from_file(pointers::path(file_name)?, QubitZero::Leftmost).and_then(PauliStrSum::parsed)
     })
 }
 
-/// Frees a sum.
+/// Frees a sum. The arrays of one that was built by hand are left to the program.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn destroyPauliStrSum(sum: PauliStrSum) {
-    boundary_at_any_time("destroyPauliStrSum", || sum.find().map(|_| handles::remove(sum.isApproxHermitian)))
+    boundary_at_any_time("destroyPauliStrSum", || sum.destroy())
 }
 
 /// Sorts the terms by their Paulis, with I < X < Y < Z and the highest qubit first. Equal strings keep their order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn sortPauliStrSumLexicographic(sum: PauliStrSum) {
-    boundary_at_any_time("sortPauliStrSumLexicographic", || sum.sort_by(|a, b| a.0.paulis().cmp(&b.0.paulis())))
+    boundary_at_any_time("sortPauliStrSumLexicographic", || sum.sort(Sorting::Lexicographic))
 }
 
 /// Sorts the terms by falling magnitude of their coefficients. Equal magnitudes keep their order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn sortPauliStrSumMagnitude(sum: PauliStrSum) {
-    boundary_at_any_time("sortPauliStrSumMagnitude", || sum.sort_by(|a, b| b.1.norm_sqr().total_cmp(&a.1.norm_sqr())))
+    boundary_at_any_time("sortPauliStrSumMagnitude", || sum.sort(Sorting::Magnitude))
 }

@@ -2,10 +2,11 @@
 //! from different threads at once; calls on one register take turns.
 
 use crate::capi::ffi::boundary::{boundary, boundary_at_any_time, complex_result};
-use crate::capi::ffi::pointers::{slice, slice_mut};
+use crate::capi::ffi::pointers::slice;
 use crate::capi::ffi::types::*;
 use crate::ensure;
 use crate::error::Result;
+use crate::sim::fusion::Access;
 use crate::sim::{Dimensions, Register, Request, environment};
 use std::ffi::c_int;
 
@@ -64,11 +65,14 @@ pub unsafe extern "C-unwind" fn destroyQureg(qureg: Qureg) {
     boundary_at_any_time("destroyQureg", || qureg.release()?.close())
 }
 
-/// Makes the contents of `cpuAmps` the state, and discards any queued gates. Call it after writing to `cpuAmps` of a
-/// GPU register, or with fusion on.
+/// Makes the contents of `cpuAmps` the state. Call it after writing to `cpuAmps` of a GPU register, or with fusion on.
+/// It discards queued gates, unless the register is on the CPU and the program cannot have written to `cpuAmps`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn syncQuregToGpu(qureg: Qureg) {
-    boundary("syncQuregToGpu", || qureg.lock()?.upload_all())
+    boundary("syncQuregToGpu", || {
+        let mut register = qureg.lock()?;
+        if is_unwritten(&register) { register.settle() } else { register.upload_all() }
+    })
 }
 
 /// Brings `cpuAmps` up to date. Call it before reading `cpuAmps` of a GPU register, or with fusion on.
@@ -81,10 +85,15 @@ pub unsafe extern "C-unwind" fn syncQuregFromGpu(qureg: Qureg) {
     })
 }
 
-/// As `syncQuregToGpu`, for part of `cpuAmps`. On a GPU queued gates run first; on the CPU they are an error.
+/// As `syncQuregToGpu`, for part of `cpuAmps`. Queued gates run first. On the CPU they are an error if the program may
+/// have written to `cpuAmps`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn syncSubQuregToGpu(qureg: Qureg, local_start_ind: qindex, num_local_amps: qindex) {
-    boundary("syncSubQuregToGpu", || qureg.lock()?.upload(local_start_ind, num_local_amps))
+    boundary("syncSubQuregToGpu", || {
+        let mut register = qureg.lock()?;
+        let sync = if is_unwritten(&register) { Register::download } else { Register::upload };
+        sync(&mut register, local_start_ind, num_local_amps)
+    })
 }
 
 /// As `syncQuregFromGpu`, for part of `cpuAmps`.
@@ -112,13 +121,7 @@ pub unsafe extern "C-unwind" fn getQuregAmps(out_amps: *mut qcomp, qureg: Qureg,
         let mut register = qureg.lock()?;
         register.require_state_vector()?;
         register.span(start_ind, num_amps)?;
-        let out = slice_mut(out_amps, num_amps, "output amplitudes")?;
-        if qureg.holds(out) {
-            crate::sys::memory::require(size_of_val(out) as u128)?;
-            let mut copy = vec![qcomp::ZERO; out.len()];
-            return register.get(start_ind, &mut copy).map(|()| out_amps.copy_from(copy.as_ptr(), copy.len()));
-        }
-        register.get(start_ind, out)
+        qureg.read_into(out_amps, num_amps, |out| register.get(start_ind, out))
     })
 }
 
@@ -139,6 +142,11 @@ pub unsafe extern "C-unwind" fn getDensityQuregAmps(
         rows.iter().try_for_each(|&row| slice(row, num_cols, "output row").map(drop))?;
         register.get_block(&block, |row, column, amp| rows[row].add(column).write(amp))
     })
+}
+
+/// Whether `cpuAmps` is the state, and only the library can have changed it.
+fn is_unwritten(register: &Register) -> bool {
+    !register.deployment().gpu && !Access::may_write_cpu_amps()
 }
 
 fn create(num_qubits: c_int, is_density: bool, request: Request) -> Result<Qureg> {

@@ -1,51 +1,27 @@
 //! Printing, in QuEST's layout. Under MPI every rank calls these, and rank 0 prints.
 
-use crate::capi::ffi::boundary::{boundary, boundary_at_any_time};
-use crate::capi::ffi::operator::Operator;
+use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::operators::Pointing;
+use crate::capi::ffi::output::{SINK, print};
 use crate::capi::ffi::pointers;
 use crate::capi::ffi::types::*;
-use crate::error::Result;
 use crate::precision::widen_real;
-use crate::sim::operators::Form;
-use crate::sim::report::{self, Matrix, Style};
-use crate::sim::{Deployment, environment};
+use crate::sim::environment;
+use crate::sim::operators::{Kind, Matrix};
+use crate::sim::report::{self, Style};
 use crate::{ensure, invalid};
 use std::ffi::{c_char, c_int};
-use std::sync::{Mutex, PoisonError};
 
 /// The size of the buffer that `getQuESTEnvironmentString` is given.
 const ENVIRONMENT_STRING_BYTES: usize = 200;
 const MAX_NEWLINES: c_int = 1 << 16;
-
-static SINK: Mutex<Option<unsafe extern "C-unwind" fn(*const c_char, usize)>> = Mutex::new(None);
-
-unsafe extern "C" {
-    static stdout: *mut libc::FILE;
-}
 
 /// Sends reports to `sink`, or to `stdout` if it is NULL. The C++ header points it at `std::cout`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn _setQuESTReportSink(
     sink: Option<unsafe extern "C-unwind" fn(text: *const c_char, length: usize)>,
 ) {
-    *SINK.lock().unwrap_or_else(PoisonError::into_inner) = sink;
-}
-
-/// The sink is called outside the boundary, since it may throw.
-pub(super) unsafe fn print<T: AsRef<[u8]>>(function: &str, compose: impl FnOnce(&Style) -> Result<T>) {
-    let mut composed = None;
-    boundary_at_any_time(function, || compose(&report::style()).map(|text| composed = Some(text)));
-    let Some(text) = composed.filter(|_| environment::current().map_or(true, |current| current.rank == 0)) else {
-        return;
-    };
-    let (text, sink) = (text.as_ref(), *SINK.lock().unwrap_or_else(PoisonError::into_inner));
-    if sink.is_none() {
-        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
-    }
-    libc::fflush(stdout);
-    if let Some(sink) = sink {
-        sink(text.as_ptr().cast(), text.len());
-    }
+    *SINK.write() = sink;
 }
 
 /// The user's text is passed on as bytes, whatever its encoding.
@@ -76,89 +52,71 @@ pub unsafe extern "C-unwind" fn _reportScalar_real(label: *const c_char, number:
     print_labelled("reportScalar", label, |style| style.real(widen_real(number)))
 }
 
-unsafe fn print_fixed<T>(function: &str, form: Form, stated_qubits: c_int, elements: &[qcomp]) {
+unsafe fn print_fixed<T>(function: &str, [stated_qubits, num_qubits]: [c_int; 2], matrix: &dyn Matrix) {
     let name = function.trim_start_matches("report");
-    let num_qubits = elements.len().ilog2() / if form == Form::Dense { 2 } else { 1 };
     print(function, |style| {
         ensure!(
-            stated_qubits == num_qubits as c_int,
+            stated_qubits == num_qubits,
             "Invalid {name} (numQubits={stated_qubits}): it was not made by get{name}."
         );
-        let matrix = Matrix { name, num_qubits, form, deployment: Deployment::default(), bytes: size_of::<T>() };
-        style.matrix(&matrix, 1 << num_qubits, &mut report::reading(elements))
+        style.fixed(name, matrix, size_of::<T>())
     })
-}
-
-fn operator_report<T>(style: &Style, operator: &Operator, name: &str) -> Result<String> {
-    let (form, deployment, elements) = (operator.form(), operator.deployment(), operator.elements());
-    let bytes = size_of::<T>() + size_of_val(elements);
-    let matrix = Matrix { name, num_qubits: operator.num_qubits(), form, deployment, bytes };
-    let num_rows = if form == Form::Dense { operator.rows().len() as u64 } else { 1 << operator.num_qubits() };
-    if deployment.distributed {
-        style.matrix(&matrix, num_rows, &mut |start, into| operator.with_backend(|backend| backend.get(start, into)))
-    } else {
-        style.matrix(&matrix, num_rows, &mut report::reading(elements))
-    }
 }
 
 /// Prints a one-qubit dense matrix.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn reportCompMatr1(matrix: CompMatr1) {
-    print_fixed::<CompMatr1>("reportCompMatr1", Form::Dense, matrix.numQubits, matrix.elems.as_flattened())
+    print_fixed::<CompMatr1>("reportCompMatr1", [matrix.numQubits, 1], &matrix.elems)
 }
 
 /// Prints a two-qubit dense matrix.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn reportCompMatr2(matrix: CompMatr2) {
-    print_fixed::<CompMatr2>("reportCompMatr2", Form::Dense, matrix.numQubits, matrix.elems.as_flattened())
+    print_fixed::<CompMatr2>("reportCompMatr2", [matrix.numQubits, 2], &matrix.elems)
 }
 
 /// Prints a one-qubit diagonal matrix.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn reportDiagMatr1(matrix: DiagMatr1) {
-    print_fixed::<DiagMatr1>("reportDiagMatr1", Form::Diagonal, matrix.numQubits, &matrix.elems)
+    print_fixed::<DiagMatr1>("reportDiagMatr1", [matrix.numQubits, 1], &matrix.elems)
 }
 
 /// Prints a two-qubit diagonal matrix.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn reportDiagMatr2(matrix: DiagMatr2) {
-    print_fixed::<DiagMatr2>("reportDiagMatr2", Form::Diagonal, matrix.numQubits, &matrix.elems)
+    print_fixed::<DiagMatr2>("reportDiagMatr2", [matrix.numQubits, 2], &matrix.elems)
 }
 
 /// Prints a dense matrix, or its corners if it is large.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn reportCompMatr(matrix: CompMatr) {
-    print("reportCompMatr", |style| operator_report::<CompMatr>(style, &*matrix.open()?, "CompMatr"))
+    print("reportCompMatr", |style| style.operator(&*matrix.open()?, Kind::CompMatr, size_of::<CompMatr>()))
 }
 
 /// Prints a diagonal matrix, or its ends if it is large.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn reportDiagMatr(matrix: DiagMatr) {
-    print("reportDiagMatr", |style| operator_report::<DiagMatr>(style, &*matrix.open()?, "DiagMatr"))
+    print("reportDiagMatr", |style| style.operator(&*matrix.open()?, Kind::DiagMatr, size_of::<DiagMatr>()))
 }
 
 /// Prints a full-state diagonal, or its ends if it is large.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn reportFullStateDiagMatr(matrix: FullStateDiagMatr) {
     print("reportFullStateDiagMatr", |style| {
-        operator_report::<FullStateDiagMatr>(style, &*matrix.open()?, "FullStateDiagMatr")
+        style.operator(&*matrix.open()?, Kind::FullStateDiagMatr, size_of::<FullStateDiagMatr>())
     })
 }
 
 /// Prints a superoperator, or its corners if it is large.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn reportSuperOp(op: SuperOp) {
-    print("reportSuperOp", |style| operator_report::<SuperOp>(style, &*op.open()?, "SuperOp"))
+    print("reportSuperOp", |style| style.operator(&*op.open()?, Kind::SuperOp, size_of::<SuperOp>()))
 }
 
 /// Prints each matrix of a Kraus map.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn reportKrausMap(map: KrausMap) {
-    print("reportKrausMap", |style| {
-        let map = map.open()?;
-        let bytes = size_of::<KrausMap>() + size_of_val(map.elements()) + size_of_val(map.kraus_elements());
-        style.kraus_map(map.num_qubits(), map.kraus_elements(), map.deployment(), bytes)
-    })
+    print("reportKrausMap", |style| style.operator(&*map.open()?, Kind::KrausMap, size_of::<KrausMap>()))
 }
 
 /// Prints a Pauli string, up to its last Pauli that is not I.

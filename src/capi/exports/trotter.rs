@@ -149,7 +149,8 @@ pub unsafe extern "C-unwind" fn applyTrotterizedNoisyTimeEvolution(
         let trotter = Trotter { order, repetitions: reps, shuffle: permute_terms };
         let (mut register, hamiltonian) = (qureg.lock()?, hamil.hermitian_terms()?);
         let jumps = slice(jumps, num_jumps, "jump operators")?.iter().zip(slice(damps, num_jumps, "damping rates")?);
-        let jumps = jumps.map(|(jump, &rate)| Ok((widen_real(rate), jump.terms()?))).collect::<Result<Vec<_>>>()?;
+        let jumps =
+            jumps.map(|(jump, &rate)| Ok((widen_real(rate), jump.terms()?.into()))).collect::<Result<Vec<_>>>()?;
         register.evolve_lindblad(&hamiltonian, &jumps, widen_real(time), trotter)
     })
 }

@@ -5,18 +5,20 @@ use super::types::*;
 use crate::error::{Error, Result};
 use crate::precision::Real;
 use crate::sim::{environment, ranks};
+use crate::sys::fork::Lock;
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
 
 type Handler = unsafe extern "C-unwind" fn(*const c_char, *const c_char);
 
-static HANDLER: Mutex<Handler> = Mutex::new(print_and_exit);
+static HANDLER: Lock<Handler> = Lock::new(print_and_exit);
 
 thread_local! {
     static LAST_ERROR: RefCell<Option<CString>> = const { RefCell::new(None) };
+    /// Whether there has been an error since this was last taken.
+    pub static HAS_FAILED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Runs the body of the export `function`, which needs a live environment.
@@ -64,7 +66,8 @@ fn report(function: &str, error: Error) {
     drop(error);
     // During thread exit there is nowhere to keep it, but the handler still hears.
     let _ = LAST_ERROR.try_with(|last| last.replace(CStr::from_bytes_until_nul(&message).ok().map(CString::from)));
-    let handler = *HANDLER.lock().unwrap_or_else(PoisonError::into_inner);
+    HAS_FAILED.set(true);
+    let handler = *HANDLER.read();
     // SAFETY: both strings end in NUL and outlive the call.
     unsafe { handler(function.as_ptr().cast(), message.as_ptr().cast()) }
 }
@@ -82,7 +85,7 @@ unsafe extern "C-unwind" fn print_and_exit(function: *const c_char, message: *co
 }
 
 pub fn set_handler(handler: Handler) {
-    *HANDLER.lock().unwrap_or_else(PoisonError::into_inner) = handler;
+    *HANDLER.write() = handler;
 }
 
 pub fn last_error() -> *const c_char {
@@ -113,5 +116,5 @@ neutral!(qcomp => qcomp::new(Real::NAN, Real::NAN));
 // SAFETY: these hold only numbers, flags and raw pointers.
 neutral!(
     QuESTEnv, Qureg, CompMatr1, CompMatr2, CompMatr, DiagMatr1, DiagMatr2, DiagMatr, FullStateDiagMatr, PauliStr,
-    PauliStrSum, SuperOp, KrausMap => unsafe { std::mem::zeroed() }
+    PauliStrSum, SuperOp, KrausMap, SparseMatr => unsafe { std::mem::zeroed() }
 );

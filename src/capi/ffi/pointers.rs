@@ -2,7 +2,10 @@
 
 use crate::ensure;
 use crate::error::Result;
+use crate::sys::memory;
+use std::borrow::Cow;
 use std::ffi::{CStr, OsStr, c_char};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -30,6 +33,33 @@ pub unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a CStr> {
 
 pub unsafe fn path<'a>(pointer: *const c_char) -> Result<&'a Path> {
     Ok(Path::new(OsStr::from_bytes(text(pointer, "file name")?.to_bytes())))
+}
+
+/// As [`slice`], but copied if it lies in the memory that the call is about to write.
+pub unsafe fn apart_from<'a, T: Clone>(
+    written: Range<*const T>,
+    pointer: *const T,
+    len: i64,
+    what: &str,
+) -> Result<Cow<'a, [T]>> {
+    let items = slice(pointer, len, what)?;
+    Ok(if overlap(written, items.as_ptr_range()) { Cow::Owned(memory::copied(items)?) } else { Cow::Borrowed(items) })
+}
+
+pub fn overlap<T>(a: Range<*const T>, b: Range<*const T>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+/// Whether both ends of one or more values lie in this process's memory, as those of an uninitialised struct seldom do.
+pub fn is_mapped<T>(pointer: *mut T, len: i64) -> bool {
+    // SAFETY: `sysconf` only reads a setting, and `mincore` writes one byte for the one page.
+    let is_known = |address: usize| unsafe {
+        let page = address - address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        libc::mincore(page as *mut _, 1, &mut 0) == 0
+            || std::io::Error::last_os_error().raw_os_error() != Some(libc::ENOMEM)
+    };
+    let Ok((first, len @ 1..)) = checked(pointer, len, "") else { return false };
+    is_known(first.addr()) && first.addr().checked_add(len * size_of::<T>() - 1).is_some_and(is_known)
 }
 
 #[inline]

@@ -178,3 +178,21 @@ pub struct KrausMap {
     pub superop: SuperOp,
     pub isApproxCPTP: *mut c_int,
 }
+
+/// A sparse matrix on all of a register's qubits. It cannot be changed once created.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct SparseMatr {
+    /// The number of qubits.
+    pub numQubits: c_int,
+    /// 1 if each rank keeps only its own rows.
+    pub isDistributed: c_int,
+    /// 2^numQubits.
+    pub numRows: qindex,
+    /// The number of rows that this rank keeps.
+    pub numRowsPerNode: qindex,
+    /// The number of elements over all ranks, once repeated columns are added up and zeros dropped.
+    pub numNonZeros: qindex,
+    /// Identifies the matrix to the library.
+    pub handle: *mut c_int,
+}

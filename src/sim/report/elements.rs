@@ -3,7 +3,7 @@
 use super::{Style, memory_size};
 use crate::error::Result;
 use crate::precision::Amp;
-use crate::sim::operators::Form;
+use crate::sim::operators::{Form, Kind, Matrix, Operator};
 use crate::sim::pauli::Paulis;
 use crate::sim::sparse::SparseMatrix;
 use crate::sim::{Deployment, Register, environment};
@@ -18,20 +18,11 @@ const BYTES_PER_CELL: u128 = 160;
 /// Copies consecutive stored elements, from the given index.
 type Reader<'a> = dyn FnMut(u64, &mut [Amp]) -> Result<()> + 'a;
 
-pub fn reading(elements: &[Amp]) -> impl FnMut(u64, &mut [Amp]) -> Result<()> {
+fn reading(elements: &[Amp]) -> impl FnMut(u64, &mut [Amp]) -> Result<()> {
     |start, into| {
         into.copy_from_slice(&elements[start as usize..][..into.len()]);
         Ok(())
     }
-}
-
-/// What a matrix's first line tells of it.
-pub struct Matrix<'a> {
-    pub name: &'a str,
-    pub num_qubits: u32,
-    pub form: Form,
-    pub deployment: Deployment,
-    pub bytes: usize,
 }
 
 /// The rows or columns on either side of an ellipsis. If all fit, the second run is empty.
@@ -146,18 +137,49 @@ fn header(name: &str, notes: &[String], bytes: usize, deployment: Deployment) ->
 }
 
 impl Style {
-    pub fn matrix(&self, matrix: &Matrix, num_rows: u64, read: &mut Reader) -> Result<String> {
-        let (is_dense, ranks) = (matrix.form == Form::Dense, num_ranks(matrix.deployment)?);
+    /// A matrix of a kind called `name`, which takes `struct_bytes` in all.
+    pub fn fixed(&self, name: &str, matrix: &dyn Matrix, struct_bytes: usize) -> Result<String> {
+        let num_qubits = matrix.size().max(1).ilog2() >> u32::from(matrix.form() == Form::Dense);
+        let (grid, notes) =
+            self.matrix(matrix.form(), num_qubits, 1 << num_qubits, 1, &mut reading(matrix.elements()))?;
+        self.block(header(name, &notes, struct_bytes, Deployment::default()) + &grid)
+    }
+
+    /// An operator as one of the given `kind`: a Kraus map may be shown as its superoperator.
+    pub fn operator(&self, operator: &Operator, kind: Kind, struct_bytes: usize) -> Result<String> {
+        let (deployment, bytes) = (operator.deployment(), struct_bytes + size_of_val(operator.elements()));
+        if kind == Kind::KrausMap {
+            let matrices = &operator.kraus[..];
+            return self.kraus_map(operator.num_qubits(), matrices, deployment, bytes + size_of_val(matrices));
+        }
+        let read: &mut Reader = match deployment.distributed {
+            true => &mut |start, into| operator.stored.get(start, into),
+            false => &mut reading(operator.elements()),
+        };
+        let (grid, notes) =
+            self.matrix(operator.form(), operator.num_qubits(), operator.num_rows(), num_ranks(deployment)?, read)?;
+        self.block(header(&format!("{kind:?}"), &notes, bytes, deployment) + &grid)
+    }
+
+    /// The elements, and the notes for the first line.
+    fn matrix(
+        &self,
+        form: Form,
+        num_qubits: u32,
+        num_rows: u64,
+        ranks: u64,
+        read: &mut Reader,
+    ) -> Result<(String, [String; 2])> {
+        let is_dense = form == Form::Dense;
         let mut grid = Grid::read(self, [num_rows, if is_dense { num_rows } else { 1 }], is_dense, read)?;
         grid.slanted = !is_dense;
         if ranks > 1 {
             grid.labels = rank_marks(&grid.rows, num_rows / ranks).collect();
         }
-        let notes = [counted(matrix.num_qubits as usize, "qubit", "qubits"), element_count(num_rows, is_dense, ranks)];
-        self.block(header(matrix.name, &notes, matrix.bytes, matrix.deployment) + &grid.text()?)
+        Ok((grid.text()?, [counted(num_qubits as usize, "qubit", "qubits"), element_count(num_rows, is_dense, ranks)]))
     }
 
-    pub fn kraus_map(&self, num_qubits: u32, matrices: &[Amp], deployment: Deployment, bytes: usize) -> Result<String> {
+    fn kraus_map(&self, num_qubits: u32, matrices: &[Amp], deployment: Deployment, bytes: usize) -> Result<String> {
         let (rows, size) = (1 << num_qubits, 1 << (2 * num_qubits));
         let notes = [
             counted(num_qubits as usize, "qubit", "qubits"),
@@ -166,6 +188,10 @@ impl Style {
         ];
         let mut text = header("KrausMap", &notes, bytes, deployment);
         for (index, matrix) in matrices.chunks(size).enumerate() {
+            if text.len() > text.capacity() / 2 {
+                memory::require(2 * text.capacity() as u128)?;
+                text.reserve(text.capacity());
+            }
             text += &format!("{INDENT}[matrix {index}]\n");
             let grid = Grid::read(self, [rows; 2], true, &mut reading(matrix))?.text()?;
             text.extend(grid.split_inclusive('\n').flat_map(|line| [INDENT, line]));

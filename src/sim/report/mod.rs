@@ -3,19 +3,18 @@
 mod elements;
 mod tables;
 
-pub use elements::{Matrix, reading};
 pub use tables::summary;
 
 use super::pauli::Paulis;
 use crate::ensure;
 use crate::error::Result;
 use crate::precision::{Amp, C64, widen};
-use std::sync::{Mutex, PoisonError};
+use crate::sys::fork::Lock;
 
 /// No double has more significant figures than this.
 const EXACT_FIGURES: usize = 767;
 
-static STYLE: Mutex<Style> = Mutex::new(Style::DEFAULT);
+static STYLE: Lock<Style> = Lock::new(Style::DEFAULT);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Style {
@@ -30,11 +29,11 @@ pub struct Style {
 }
 
 pub fn style() -> Style {
-    *STYLE.lock().unwrap_or_else(PoisonError::into_inner)
+    *STYLE.read()
 }
 
 pub fn restyle(change: impl FnOnce(&mut Style)) {
-    change(&mut STYLE.lock().unwrap_or_else(PoisonError::into_inner));
+    change(&mut STYLE.write());
 }
 
 impl Style {

@@ -1,8 +1,7 @@
 //! Reports that are tables of names and values.
 
 use super::{Style, memory_size};
-use crate::device::cpu;
-use crate::device::gpu;
+use crate::device::{GpuInfo, count_gpus, gpu_info, simd_level};
 use crate::error::Result;
 use crate::precision::{Amp, Real};
 use crate::sim::environment::{self, Environment};
@@ -95,8 +94,8 @@ impl Style {
 
     pub fn environment(&self, environment: &Environment) -> Result<String> {
         let Deployment { threaded, gpu: uses_gpu, distributed } = environment.deployment;
-        let device = uses_gpu.then(gpu::info).transpose()?;
-        let of_gpu = |value: &dyn Fn(&gpu::Info) -> String| device.as_ref().map(value);
+        let device = uses_gpu.then(gpu_info).transpose()?;
+        let of_gpu = |value: &dyn Fn(&GpuInfo) -> String| device.as_ref().map(value);
         let real = if size_of::<Real>() == 4 { "float" } else { "double" };
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let free_memory = memory::available();
@@ -117,7 +116,7 @@ impl Style {
                     ("isMpiCompiled", flag(cfg!(feature = "mpi"))),
                     ("isMpiSubCommCompiled", flag(cfg!(feature = "mpi"))),
                     ("isGpuCompiled", flag(true)),
-                    ("isHipCompiled", flag(false)),
+                    ("isHipCompiled", flag(cfg!(feature = "hip"))),
                     ("isCuQuantumCompiled", flag(false)),
                     ("isCheckpointingCompiled", flag(true)),
                 ],
@@ -140,20 +139,20 @@ impl Style {
                     ("numOmpThrds", shown(format!("{} per node", crate::sys::pool::num_threads()))),
                     ("cpuMemory", shown(memory_size(memory::total()) + " per machine")),
                     ("cpuMemoryFree", shown(memory_size(free_memory) + " per machine")),
-                    ("simdLevel", shown(cpu::simd_level())),
+                    ("simdLevel", shown(simd_level())),
                 ],
             ),
             table(
                 "gpu",
                 &[
-                    ("numGpus", of_gpu(&|_| gpu::count().to_string())),
+                    ("numGpus", of_gpu(&|_| count_gpus().to_string())),
                     ("gpuDirect", only_if(uses_gpu, flag(environment.gpu_aware_mpi))),
                     ("gpuMemPools", only_if(uses_gpu, flag(false))),
                     ("gpuMemory", of_gpu(&|device| memory_size(device.total_memory) + " per gpu")),
                     ("gpuMemoryFree", of_gpu(&|device| memory_size(device.free_memory) + " per gpu")),
                     ("gpuCache", only_if(uses_gpu, shown("0 bytes per gpu"))),
                     ("numThreadsPerBlock", only_if(uses_gpu, shown(environment::gpu_threads_per_block()))),
-                    ("gpuName", of_gpu(&|device| format!("{} (sm_{})", device.name, device.architecture))),
+                    ("gpuName", of_gpu(&|device| device.card.clone())),
                 ],
             ),
             table(

@@ -6,11 +6,12 @@ pub use build::{GivenRows, count_elements};
 
 use super::{Register, environment, pauli, ranks, settings};
 use crate::device::sparse::{Block, Csr, Sparse};
-use crate::device::{Assignment, Device, Fill, Operand, Reduction};
+use crate::device::{Assignment, Device, Fill, Measure, Operand, Reduction};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
 use crate::precision::{Amp, ONE, ZERO};
+use crate::qubits::Pattern;
 use crate::sys::memory;
 use crate::sys::pool::Team;
 use build::Built;
@@ -188,16 +189,21 @@ impl Register {
         self.sparse_image(matrix).and_then(|mut image| self.sparse_mean(matrix, &mut *image))
     }
 
-    /// ⟨M²⟩ - ⟨M⟩²
+    /// ⟨D²⟩ for the deviation D = M - ⟨M⟩. Taken as ⟨M²⟩ - ⟨M⟩², it would cancel near an eigenstate.
     pub fn sparse_variance(&mut self, matrix: &SparseMatrix) -> Result<f64> {
         matrix.require_hermitian()?;
         let mut image = self.sparse_image(matrix)?;
-        let mean = self.sparse_mean(matrix, &mut *image)?;
-        let mean_square = match self.is_density() {
-            true => matrix.trace_with(&mut *image)?,
-            false => norm_squared(&mut *image)?,
-        };
-        Ok(mean_square - mean * mean)
+        let (expectation, total) = (self.sparse_mean(matrix, &mut *image)?, self.total_probability()?);
+        let mean = if total == 0.0 { 0.0 } else { expectation / total };
+        if !self.is_density() {
+            // |Mψ - mean·ψ|²
+            return Ok(image.reduce(Reduction::Distance(mean.into(), &self.lend(self.place())?))?[0]);
+        }
+        // With X = Dρ, this is Tr(MX) - mean·Tr(X).
+        image.combine(ONE, &[((-mean).into(), self.lend(self.place())?)])?;
+        let over = &self.basis_states(Pattern::ANY);
+        let trace = image.reduce(Reduction::Bins { over, bins: &[], measure: Measure::Value })?[0];
+        Ok((matrix.trace_with(&mut *image)? - mean * trace).clamp(0.0, f64::INFINITY))
     }
 
     pub fn multiply_by_sparse(&mut self, matrix: &SparseMatrix) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Hadamard, S, T, swaps, phase flips and the quantum Fourier transform.
 
-use crate::capi::ffi::arguments::{ALL_QUBITS, all_ones, in_states, list};
+use crate::capi::ffi::arguments::{all_ones, in_states, list};
 use crate::capi::ffi::boundary::boundary;
 use crate::capi::ffi::types::*;
 use crate::sim::Gate;
@@ -239,6 +239,8 @@ pub unsafe extern "C-unwind" fn applyQuantumFourierTransform(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn applyFullQuantumFourierTransform(qureg: Qureg, inverse: bool) {
     boundary("applyFullQuantumFourierTransform", || {
-        qureg.lock()?.fourier_transform(&ALL_QUBITS[..qureg.numQubits as usize], inverse)
+        let mut register = qureg.lock()?;
+        let qubits = register.all_qubits();
+        register.fourier_transform(qubits, inverse)
     })
 }

@@ -3,6 +3,7 @@
 
 use crate::capi::ffi::arguments::{all_ones, in_states, list, with_full_state};
 use crate::capi::ffi::boundary::boundary;
+use crate::capi::ffi::operators::Pointing;
 use crate::capi::ffi::types::*;
 use crate::precision::{ONE, widen};
 use crate::sim::{Gate, Register};
@@ -121,7 +122,7 @@ pub unsafe extern "C-unwind" fn applyMultiStateControlledCompMatr2(
 /// numbers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn applyCompMatr(qureg: Qureg, targets: *mut c_int, num_targets: c_int, matrix: CompMatr) {
-    boundary("applyCompMatr", || qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &matrix.open()?)))
+    boundary("applyCompMatr", || qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &*matrix.open()?)))
 }
 
 /// As `applyCompMatr`, where `control` is 1.
@@ -134,7 +135,7 @@ pub unsafe extern "C-unwind" fn applyControlledCompMatr(
     matrix: CompMatr,
 ) {
     boundary("applyControlledCompMatr", || {
-        qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &matrix.open()?).controlled_by(control))
+        qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &*matrix.open()?).controlled_by(control))
     })
 }
 
@@ -150,7 +151,8 @@ pub unsafe extern "C-unwind" fn applyMultiControlledCompMatr(
 ) {
     boundary("applyMultiControlledCompMatr", || {
         qureg.lock()?.apply(
-            Gate::matrix(list(targets, num_targets)?, &matrix.open()?).controlled_by(all_ones(controls, num_controls)?),
+            Gate::matrix(list(targets, num_targets)?, &*matrix.open()?)
+                .controlled_by(all_ones(controls, num_controls)?),
         )
     })
 }
@@ -167,7 +169,7 @@ pub unsafe extern "C-unwind" fn applyMultiStateControlledCompMatr(
     matrix: CompMatr,
 ) {
     boundary("applyMultiStateControlledCompMatr", || {
-        qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &matrix.open()?).controlled_by(in_states(
+        qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &*matrix.open()?).controlled_by(in_states(
             controls,
             states,
             num_controls,
@@ -288,7 +290,7 @@ pub unsafe extern "C-unwind" fn applyMultiStateControlledDiagMatr2(
 /// element's number.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn applyDiagMatr(qureg: Qureg, targets: *mut c_int, num_targets: c_int, matrix: DiagMatr) {
-    boundary("applyDiagMatr", || qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &matrix.open()?)))
+    boundary("applyDiagMatr", || qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &*matrix.open()?)))
 }
 
 /// As `applyDiagMatr`, where `control` is 1.
@@ -301,7 +303,7 @@ pub unsafe extern "C-unwind" fn applyControlledDiagMatr(
     matrix: DiagMatr,
 ) {
     boundary("applyControlledDiagMatr", || {
-        qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &matrix.open()?).controlled_by(control))
+        qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &*matrix.open()?).controlled_by(control))
     })
 }
 
@@ -317,7 +319,8 @@ pub unsafe extern "C-unwind" fn applyMultiControlledDiagMatr(
 ) {
     boundary("applyMultiControlledDiagMatr", || {
         qureg.lock()?.apply(
-            Gate::matrix(list(targets, num_targets)?, &matrix.open()?).controlled_by(all_ones(controls, num_controls)?),
+            Gate::matrix(list(targets, num_targets)?, &*matrix.open()?)
+                .controlled_by(all_ones(controls, num_controls)?),
         )
     })
 }
@@ -334,7 +337,7 @@ pub unsafe extern "C-unwind" fn applyMultiStateControlledDiagMatr(
     matrix: DiagMatr,
 ) {
     boundary("applyMultiStateControlledDiagMatr", || {
-        qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &matrix.open()?).controlled_by(in_states(
+        qureg.lock()?.apply(Gate::matrix(list(targets, num_targets)?, &*matrix.open()?).controlled_by(in_states(
             controls,
             states,
             num_controls,
@@ -352,7 +355,7 @@ pub unsafe extern "C-unwind" fn applyDiagMatrPower(
     exponent: qcomp,
 ) {
     boundary("applyDiagMatrPower", || {
-        qureg.lock()?.apply(Gate::power(list(targets, num_targets)?, &matrix.open()?, widen(exponent)))
+        qureg.lock()?.apply(Gate::power(list(targets, num_targets)?, &*matrix.open()?, widen(exponent)))
     })
 }
 
@@ -369,7 +372,7 @@ pub unsafe extern "C-unwind" fn applyControlledDiagMatrPower(
     boundary("applyControlledDiagMatrPower", || {
         qureg
             .lock()?
-            .apply(Gate::power(list(targets, num_targets)?, &matrix.open()?, widen(exponent)).controlled_by(control))
+            .apply(Gate::power(list(targets, num_targets)?, &*matrix.open()?, widen(exponent)).controlled_by(control))
     })
 }
 
@@ -386,7 +389,7 @@ pub unsafe extern "C-unwind" fn applyMultiControlledDiagMatrPower(
 ) {
     boundary("applyMultiControlledDiagMatrPower", || {
         qureg.lock()?.apply(
-            Gate::power(list(targets, num_targets)?, &matrix.open()?, widen(exponent))
+            Gate::power(list(targets, num_targets)?, &*matrix.open()?, widen(exponent))
                 .controlled_by(all_ones(controls, num_controls)?),
         )
     })
@@ -406,7 +409,7 @@ pub unsafe extern "C-unwind" fn applyMultiStateControlledDiagMatrPower(
 ) {
     boundary("applyMultiStateControlledDiagMatrPower", || {
         qureg.lock()?.apply(
-            Gate::power(list(targets, num_targets)?, &matrix.open()?, widen(exponent)).controlled_by(in_states(
+            Gate::power(list(targets, num_targets)?, &*matrix.open()?, widen(exponent)).controlled_by(in_states(
                 controls,
                 states,
                 num_controls,

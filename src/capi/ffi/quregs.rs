@@ -1,110 +1,20 @@
-//! From a `Qureg` struct to its locked [`Register`].
-//!
-//! Addresses get reused, so a `Qureg` carries a token instead: a slot's number and the count of its earlier tenants.
-//! Slots are never freed or moved, so finding one takes no lock but its own.
+//! From a `Qureg` struct to its locked [`Register`], and back.
 
+use super::pointers::{self, overlap};
+use super::registers::{Lease, Token};
 use super::types::{Qureg, qcomp, qindex};
-use crate::device::cpu::CpuBackend;
-use crate::error::{Error, Result};
+use crate::device::CpuBackend;
+use crate::error::Result;
 use crate::sim::{Deployment, Dimensions, Register, environment};
+use crate::sys::memory;
 use crate::{ensure, invalid};
+use std::borrow::Cow;
 use std::ffi::c_int;
 use std::ops::{Deref, DerefMut, Range};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-
-const SLOT_BITS: u32 = 24;
-const GENERATION_BITS: u32 = 28;
-/// The top 12 bits of a token. No address has them, so a program that follows the pointer faults at once.
-const TAG: usize = 0xBE5;
-
-/// Chunk k holds 2^k slots, numbered from 2^k.
-static CHUNKS: [OnceLock<Box<[Slot]>>; SLOT_BITS as usize] = [const { OnceLock::new() }; SLOT_BITS as usize];
-static LEDGER: Mutex<Ledger> = Mutex::new(Ledger { used: 0, vacant: Vec::new(), created: 0 });
-
-/// One to a cache line, so that threads on different registers do not slow each other.
-#[derive(Default)]
-#[repr(align(128))]
-struct Slot(Mutex<Option<Box<Tenant>>>);
-
-pub struct Tenant {
-    token: Token,
-    /// Its place in the order of creation.
-    serial: u64,
-    register: Register,
-}
-
-struct Ledger {
-    used: usize,
-    /// The next token of each empty slot.
-    vacant: Vec<Token>,
-    created: u64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Token(usize);
-
-type SlotGuard = MutexGuard<'static, Option<Box<Tenant>>>;
-
-impl Token {
-    fn first_of(slot: usize) -> Self {
-        Self(TAG << (SLOT_BITS + GENERATION_BITS) | slot)
-    }
-
-    fn checked(bits: usize) -> Option<Self> {
-        (bits >> (SLOT_BITS + GENERATION_BITS) == TAG).then_some(Self(bits))
-    }
-
-    /// None once the count would wrap, which retires the slot.
-    fn next(self) -> Option<Self> {
-        Self::checked(self.0 + (1 << SLOT_BITS))
-    }
-
-    fn slot(self) -> usize {
-        self.0 & ((1 << SLOT_BITS) - 1)
-    }
-
-    #[inline]
-    fn lock(self) -> Result<SlotGuard> {
-        let guard = lock_slot(self.slot()).filter(|guard| guard.as_ref().is_some_and(|tenant| tenant.token == self));
-        guard.ok_or_else(|| invalid!("Received an invalid Qureg: it has already been destroyed."))
-    }
-}
-
-#[inline]
-fn lock_slot(number: usize) -> Option<SlotGuard> {
-    let chunk = number.checked_ilog2()?;
-    let Slot(slot) = &CHUNKS[chunk as usize].get()?[number - (1 << chunk)];
-    Some(slot.lock().unwrap_or_else(|poisoned| {
-        slot.clear_poison();
-        let mut guard = poisoned.into_inner();
-        if let Some(tenant) = guard.as_mut() {
-            tenant.register.lose(Error::Internal("a call on this register was cut short".into()));
-        }
-        guard
-    }))
-}
-
-fn ledger() -> MutexGuard<'static, Ledger> {
-    LEDGER.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Ledger {
-    fn admit(&mut self) -> Result<(Token, u64)> {
-        self.created += 1;
-        if let Some(token) = self.vacant.pop() {
-            return Ok((token, self.created));
-        }
-        ensure!(self.used + 1 < 1 << SLOT_BITS, "There are already {} live Quregs, which is the limit.", self.used);
-        self.used += 1;
-        let chunk = self.used.ilog2();
-        CHUNKS[chunk as usize].get_or_init(|| (0..1 << chunk).map(|_| Slot::default()).collect());
-        Ok((Token::first_of(self.used), self.created))
-    }
-}
 
 /// A register that no other thread is using.
 pub enum Locked {
-    Registered(SlotGuard),
+    Registered(Lease),
     /// Wraps the caller's own buffer for the length of one call.
     HandBuilt(Box<Register>),
 }
@@ -115,7 +25,7 @@ impl Deref for Locked {
     #[inline]
     fn deref(&self) -> &Register {
         match self {
-            Self::Registered(guard) => &guard.as_ref().expect("a locked slot has a tenant").register,
+            Self::Registered(lease) => lease.register(),
             Self::HandBuilt(register) => register,
         }
     }
@@ -125,7 +35,7 @@ impl DerefMut for Locked {
     #[inline]
     fn deref_mut(&mut self) -> &mut Register {
         match self {
-            Self::Registered(guard) => &mut guard.as_mut().expect("a locked slot has a tenant").register,
+            Self::Registered(lease) => lease.register_mut(),
             Self::HandBuilt(register) => register,
         }
     }
@@ -137,8 +47,7 @@ impl Qureg {
         let (dimensions, deployment, storage) = (register.dimensions(), register.deployment(), *register.storage());
         let log_nodes = dimensions.index_bits() - storage.split.local_qubits;
         let rank = if deployment.distributed { environment::current()?.rank } else { 0 };
-        let (token, serial) = ledger().admit()?;
-        *lock_slot(token.slot()).expect("an admitted slot exists") = Some(Box::new(Tenant { token, serial, register }));
+        let token = Token::issue(register)?;
         Ok(Self {
             isMultithreaded: deployment.threaded.into(),
             isGpuAccelerated: deployment.gpu.into(),
@@ -169,7 +78,7 @@ impl Qureg {
     pub unsafe fn lock(&self) -> Result<Locked> {
         let dimensions = self.dimensions()?;
         if let Some(token) = self.token() {
-            let mut locked = Locked::Registered(token.lock()?);
+            let mut locked = Locked::Registered(token.lease()?);
             if self.describes(&locked) {
                 return Ok(locked);
             }
@@ -188,6 +97,7 @@ impl Qureg {
     /// Locks this register and `others`, in an order that cannot deadlock. The result holds each distinct register of
     /// `others` once, and for each of `others` its position there, or None if it is this register.
     pub unsafe fn lock_with(&self, others: &[Self]) -> Result<(Locked, Vec<Locked>, Vec<Option<usize>>)> {
+        memory::require(64 * others.len() as u128)?;
         let mut distinct: Vec<&Self> = [self].into_iter().chain(others).collect();
         distinct.iter().try_for_each(|qureg| qureg.dimensions().map(drop))?;
         distinct.sort_by_key(|qureg| qureg.identity());
@@ -218,9 +128,24 @@ impl Qureg {
         self.lock_with(std::slice::from_ref(other)).map(|(own, mut others, _)| (own, others.pop()))
     }
 
-    /// Whether any of `amps` lie in `cpuAmps`.
-    pub(crate) fn holds(&self, amps: &[qcomp]) -> bool {
-        overlap(self.stated_range(), amps.as_ptr_range())
+    /// The caller's amplitudes, copied if they lie in `cpuAmps`, which the call is about to write.
+    pub unsafe fn apart<'a>(&self, amps: *const qcomp, count: qindex) -> Result<Cow<'a, [qcomp]>> {
+        pointers::apart_from(self.stated_range(), amps, count, "amplitudes")
+    }
+
+    /// Lets `read` write the caller's list, by way of a copy if that lies in `cpuAmps`.
+    pub unsafe fn read_into(
+        &self,
+        out: *mut qcomp,
+        count: qindex,
+        read: impl FnOnce(&mut [qcomp]) -> Result<()>,
+    ) -> Result<()> {
+        let range = pointers::slice(out, count, "output amplitudes")?.as_ptr_range();
+        if !overlap(self.stated_range(), range) {
+            return read(pointers::slice_mut(out, count, "")?);
+        }
+        let mut copy = memory::filled(qcomp::ZERO, count as usize)?;
+        read(&mut copy).map(|()| out.copy_from(copy.as_ptr(), copy.len()))
     }
 
     fn stated_range(&self) -> Range<*const qcomp> {
@@ -232,10 +157,8 @@ impl Qureg {
     pub fn release(&self) -> Result<Register> {
         self.dimensions()?;
         let not_ours = || invalid!("Received an invalid Qureg: it is not as the function that created it returned it.");
-        let token = self.token().ok_or_else(not_ours)?;
-        let tenant = token.lock()?.take_if(|tenant| self.describes(&tenant.register)).ok_or_else(not_ours)?;
-        ledger().vacant.extend(token.next());
-        Ok(tenant.register)
+        let lease = self.token().ok_or_else(not_ours)?.lease()?;
+        if self.describes(lease.register()) { Ok(lease.end()) } else { Err(not_ours()) }
     }
 
     #[inline]
@@ -271,7 +194,7 @@ impl Qureg {
             self.isGpuAccelerated == 0 && self.isDistributed == 0,
             "Received an invalid Qureg: one that was built or altered by hand cannot use a GPU or be distributed."
         );
-        let amps = super::pointers::slice_mut(self.cpuAmps, self.numAmps, "cpuAmps of an invalid Qureg")?;
+        let amps = pointers::slice_mut(self.cpuAmps, self.numAmps, "cpuAmps of an invalid Qureg")?;
         let threaded = self.isMultithreaded == 1;
         // SAFETY: the caller vouches for the buffer during this call, and the register ends with the call.
         let backend = Box::new(CpuBackend::borrow(amps.as_mut_ptr(), dimensions.index_bits(), threaded));
@@ -283,21 +206,4 @@ impl Qureg {
 fn host_range(register: &Register) -> Range<*const qcomp> {
     let host = register.storage().host.cast_const();
     host..host.wrapping_add(register.num_local_amps() as usize)
-}
-
-fn overlap(a: Range<*const qcomp>, b: Range<*const qcomp>) -> bool {
-    a.start < b.end && b.start < a.end
-}
-
-/// Visits every live register in the order of creation, which all ranks share, and returns the first error.
-pub fn for_each_register(mut visit: impl FnMut(&mut Register) -> Result<()>) -> Result<()> {
-    let used = ledger().used;
-    let tenant = |slot| lock_slot(slot)?.as_ref().map(|tenant| (tenant.serial, tenant.token));
-    let mut live: Vec<_> = (1..=used).filter_map(tenant).collect();
-    live.sort_by_key(|&(serial, _)| serial);
-    let mut result = Ok(());
-    for guard in live.into_iter().filter_map(|(_, token)| token.lock().ok()) {
-        result = result.and(visit(&mut Locked::Registered(guard)));
-    }
-    result
 }

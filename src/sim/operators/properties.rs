@@ -1,17 +1,10 @@
 //! The numerical properties of matrices and channels. Each test is QuEST's own, so that both accept the same
 //! operators, but NaN fails all of them.
 
-use super::settings;
-use crate::error::{Error, Result};
+use super::{Flag, Form};
+use crate::error::Error;
 use crate::invalid;
 use crate::precision::{Amp, C64, ZERO, narrow, widen};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// Square and row-major.
-    Dense,
-    Diagonal,
-}
 
 /// What an operator may be required to be. Only diagonals are asked for the middle three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +20,17 @@ pub enum Property {
 }
 
 impl Property {
+    /// Where an operator remembers the answer.
+    pub fn flag(self) -> Flag {
+        match self {
+            Self::Unitary => Flag::Unitary,
+            Self::Hermitian => Flag::Hermitian,
+            Self::NonZero => Flag::NonZero,
+            Self::NonNegative => Flag::NonNegative,
+            Self::TracePreserving { .. } => Flag::TracePreserving,
+        }
+    }
+
     pub fn holds(self, elements: &[Amp], form: Form, epsilon: f64) -> bool {
         let all = |test: &dyn Fn(C64) -> bool| elements.iter().all(|&element| test(widen(element)));
         match self {
@@ -63,14 +67,6 @@ impl Property {
                  matrices must be the identity to {margin}."
             ),
         }
-    }
-}
-
-/// For a matrix too small to be worth remembering the answer.
-pub fn require_unitary(elements: &[Amp], form: Form) -> Result<()> {
-    match settings::tolerance() {
-        Some(epsilon) if !Property::Unitary.holds(elements, form, epsilon) => Err(Property::Unitary.lacking(epsilon)),
-        _ => Ok(()),
     }
 }
 
@@ -115,15 +111,6 @@ pub fn write_superoperator(kraus: &[Amp], num_rows: usize, superoperator: &mut [
     }
 }
 
-/// Splits `index` among variables of the given widths, the first lowest, as unsigned or two's-complement numbers.
-pub fn split_index(mut index: u64, widths: &[i32], signed: bool, values: &mut [i64]) {
-    for (value, &width) in values.iter_mut().zip(widths) {
-        let raised = index << (64 - width);
-        *value = if signed { raised as i64 >> (64 - width) } else { (raised >> (64 - width)) as i64 };
-        index >>= width;
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -147,14 +134,5 @@ mod tests {
             assert!(!property.holds(&real(&[1.0, 1.0, 1.0, Real::NAN]), Form::Diagonal, 1e9), "{property:?}");
         }
         assert!(!Unitary.holds(&real(&[1.0, 0.0, 0.0, Real::NAN]), Form::Dense, 1e9));
-    }
-
-    #[test]
-    fn signed_variables_are_twos_complement() {
-        let mut values = [0; 3];
-        split_index(0o136, &[3, 3, 1], true, &mut values);
-        assert_eq!(values, [-2, 3, -1]);
-        split_index(0o136, &[3, 3, 1], false, &mut values);
-        assert_eq!(values, [6, 3, 1]);
     }
 }
