@@ -1,8 +1,20 @@
-// Types and helpers that every kernel shares. NVRTC has no standard headers, so none is included.
+// Types and helpers that every kernel shares. The run-time compilers have no standard headers, so none is included.
 //
-// The host defines SINGLE_PRECISION, ARCHITECTURE (90 for sm_90), THREADS (the size of a block) and PORTABLE, which
-// is 1 where the plain C++ twin of any inline PTX must be used.
+// The host defines SINGLE_PRECISION, THREADS (the size of a block), HIP (1 on AMD's cards), and PORTABLE, which is 1
+// where the plain C++ twin of any inline PTX must be used. It also says what the card has: FP64_TENSOR_CORES,
+// ASYNC_COPIES and WARP_REDUCTIONS.
 #pragma once
+
+#if HIP
+// A warp stays 32 lanes, which on most of AMD's cards is half of a wavefront.
+#define __shfl_sync(mask, value, lane) __shfl(value, lane, 32)
+#define __shfl_up_sync(mask, value, distance) __shfl_up(value, distance, 32)
+#define __shfl_xor_sync(mask, value, flip) __shfl_xor(value, flip, 32)
+#define __ballot_sync(mask, vote) unsigned(__ballot((vote) != 0) >> (__lane_id() & 32))
+#define __syncwarp()                                                                       \
+    (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront"), __builtin_amdgcn_wave_barrier(), \
+     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront"))
+#endif
 
 using u8 = unsigned char;
 using u32 = unsigned;
@@ -45,6 +57,8 @@ template <class T> DEVICE T normSquared(Complex<T> a) { return a.re * a.re + a.i
 template <class T> DEVICE Complex<T> addProduct(Complex<T> sum, Complex<T> a, Complex<T> b) {
     return {sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
 }
+// AMD's compiler keeps a local array in scratch memory if whole structs are copied in and out of it.
+DEVICE amp byParts(const amp& a) { return {a.re, a.im}; }
 DEVICE c64 widen(amp a) { return {a.re, a.im}; }
 DEVICE amp narrow(c64 a) { return {real(a.re), real(a.im)}; }
 

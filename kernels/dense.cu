@@ -35,8 +35,8 @@ template <class Elements> DEVICE void multiplyTiles(const Tiles& p, amp* tile, E
     FOR_EACH_BLOCK(block, p.count) {
         u64 index = p.indices.ofThread(block, TILE_QUBITS);
         amp own[HELD] = {}, sums[ROWS][GROUPS] = {};
-        UNROLLED(k, HELD) if (k * THREADS + threadIdx.x < p.size) own[k] = p.amps[index ^ p.indices.ofItem(k)];
-        UNROLLED(k, HELD) at(slot ^ p.slots.ofItem(k)) = own[k];
+        UNROLLED(k, HELD) if (k * THREADS + threadIdx.x < p.size) own[k] = byParts(p.amps[index ^ p.indices.ofItem(k)]);
+        UNROLLED(k, HELD) at(slot ^ p.slots.ofItem(k)) = byParts(own[k]);
         __syncthreads();
         if (!isIdle) {
 #pragma unroll 2

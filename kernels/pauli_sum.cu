@@ -6,9 +6,10 @@
 
 using u16 = unsigned short;
 
-DEVICE constexpr int log2Of(int power) { return power == 1 ? 0 : 1 + log2Of(power / 2); }
+template <int POWER> constexpr int LOG2 = 1 + LOG2<POWER / 2>;
+template <> constexpr int LOG2<1> = 0;
 
-constexpr int THREAD_BITS = log2Of(THREADS);
+constexpr int THREAD_BITS = LOG2<THREADS>;
 constexpr int PLACES = THREADS * ROWS;
 
 struct Tiles {

@@ -18,12 +18,12 @@ struct Permutation {
 template <int TILES>
 DEVICE void exchange(const Permutation& p, amp (*waiting)[ITEMS * THREADS], const u64* start, u64 offset, u32 written, u32 read) {
     amp own[TILES][ITEMS];
-    UNROLLED(h, TILES) UNROLLED(k, ITEMS) own[h][k] = p.amps[start[h] | (offset ^ p.offsets.ofItem(k))];
-    UNROLLED(h, TILES) UNROLLED(k, ITEMS) waiting[h][written ^ p.written.ofItem(k)] = own[h][k];
+    UNROLLED(h, TILES) UNROLLED(k, ITEMS) own[h][k] = byParts(p.amps[start[h] | (offset ^ p.offsets.ofItem(k))]);
+    UNROLLED(h, TILES) UNROLLED(k, ITEMS) waiting[h][written ^ p.written.ofItem(k)] = byParts(own[h][k]);
     __syncthreads();
-    UNROLLED(h, TILES) UNROLLED(k, ITEMS) own[h][k] = waiting[h][read ^ p.read.ofItem(k)];
+    UNROLLED(h, TILES) UNROLLED(k, ITEMS) own[h][k] = byParts(waiting[h][read ^ p.read.ofItem(k)]);
     __syncthreads();
-    UNROLLED(h, TILES) UNROLLED(k, ITEMS) p.amps[start[TILES - 1 - h] | (offset ^ p.offsets.ofItem(k))] = own[h][k];
+    UNROLLED(h, TILES) UNROLLED(k, ITEMS) p.amps[start[TILES - 1 - h] | (offset ^ p.offsets.ofItem(k))] = byParts(own[h][k]);
 }
 
 DEVICE void permute(const Permutation& p) {

@@ -1,4 +1,5 @@
-// A block of a sparse matrix against the columns of a density matrix. A single vector goes to cuSPARSE instead.
+// A block of a sparse matrix against a vector, or the columns of a density matrix. cuSPARSE, if there is one, takes
+// a single vector instead.
 #include "common.cuh"
 
 struct SparseJob {

@@ -3,18 +3,17 @@
 #include "stand_in/stand_in.hpp"
 #include "tour.hpp"
 
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
 
 namespace {
-
-// Past a tile, by enough that a Fourier transform needs a sweep to put its qubits back in order.
-constexpr int QUBITS = sizeof(qreal) == 4 ? 15 : 14;
 
 Tour tour;
 int numTried = 0, numFailed = 0;
@@ -33,7 +32,8 @@ void forkForEachFailure(bool isQueued) {
     for (Failure failure : {Failure::AT_ONCE, Failure::LATE, Failure::STICKY}) {
         if (isChild() || (failure == Failure::LATE && !isQueued)) continue;
         std::fflush(stdout);
-        if (pid_t child = fork()) {
+        // Unlike fork, this does not tell the library, which would refuse to use its parent's GPU.
+        if (pid_t child = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) {
             int status = -1;
             waitpid(child, &status, 0);
             if (WIFSIGNALED(status)) std::printf("FAIL a crash, when call %ld failed\n", standIn().numCalls);
@@ -82,13 +82,14 @@ void play(const std::string& name, const Tour::Action& scene) {
 }  // namespace
 
 int main() {
+    if (standIn().isAmd()) require(proveKernels(), "the tour failed with no fault");
     watchErrors(tour);
     tour.makeCall = makeCall, tour.play = play;
     standIn().beforeCall = forkForEachFailure;
     if (!isRefused([] { initCustomQuESTEnv(0, 1, 0); })) {
         // Checking that a matrix is unitary would take most of the time.
         setQuESTValidationEpsilon(0);
-        if (!hasRecovered) isRefused([] { tour.oneState(QUBITS); });
+        if (!hasRecovered) isRefused([] { tour.oneState(Tour::FEWEST_QUBITS); });
         if (!hasRecovered) isRefused([] { tour.twoStates(6); });
         if (!hasRecovered) isRefused([] { tour.densityMatrix(4); });
         isRefused(finalizeQuESTEnv);
@@ -99,7 +100,10 @@ int main() {
 
     std::ifstream kernels(KERNEL_LIST);
     int numKernels = 0;
-    for (std::string name; kernels >> name; numKernels++) require(standIn().launches.count(name), "the tour never used " + name);
+    for (std::string name; kernels >> name; numKernels++) {
+        bool isTooLarge = standIn().isAmd() && name == "bequest_dense_1024";
+        require(standIn().launches.count(name) != isTooLarge, "the tour never used, or should not have used, " + name);
+    }
     std::printf("%d kernels, %ld driver calls, %d failures tried, %d mishandled\n", numKernels, standIn().numCalls, numTried, numFailed);
     return numFailed || !numKernels;
 }

@@ -1,45 +1,20 @@
-// What the library asks of the stand-in driver, and how it copes with a GPU that is small, old or badly installed.
-#include "../isolated/cases.hpp"
-#include "stand_in/stand_in.hpp"
-#include "tour.hpp"
+// What the library asks of the stand-in driver, and how it copes with a GPU that is small.
+#include "on_stand_in.hpp"
 
-#include <filesystem>
-#include <fstream>
+#include <dlfcn.h>
+
 #include <numeric>
 
 using namespace cases;
-namespace fs = std::filesystem;
 
 namespace {
 
 constexpr int MOST_QUBITS = 40;
-Tour tour;
-
-void start() {
-    watchErrors(tour);
-    initCustomQuESTEnv(0, 1, 0);
-}
 
 void startWithEndlessMemory() {
     standIn().memory = 1ull << 50, standIn().computes = tour.checksAnswers = false;
     start();
     setQuESTValidationEpsilon(0);
-}
-
-void requireRefusal(const Tour::Action& call, const std::string& words) {
-    try {
-        call();
-    } catch (const Refusal& refusal) {
-        return require(std::strstr(refusal.what(), words.c_str()), "the error was: " + std::string(refusal.what()));
-    }
-    fail("there was no error");
-}
-
-void runBellPair() {
-    Qureg q = createCustomQureg(2, 0, 0, 1, 0);
-    applyHadamard(q, 0), applyControlledPauliX(q, 0, 1);
-    requireNear(calcProbOfQubitOutcome(q, 1, 1), 0.5, "a Bell pair's probability");
-    destroyQureg(q);
 }
 
 // The driver itself ends the process at a launch beyond its limits.
@@ -61,10 +36,12 @@ void gatesCopyNothing() {
     startWithEndlessMemory();
     Qureg q = createQureg(MOST_QUBITS);
     CompMatr1 flip = getCompMatr1({{0, 1}, {1, 0}});
-    CompMatr dense = createCompMatr(5);
+    Ints targets = standIn().isAmd() ? Ints{0, 1, 2} : Ints{0, 1, 2, 3, 4};
+    CompMatr dense = createCompMatr(targets.size());
     syncCompMatr(dense);
     long copies = standIn().copiesToDevice, calls = standIn().numCalls;
-    for (int fusion : {0, 1}) {
+    // On AMD's cards a pass, or a matrix on over 3 targets, is too large for a parameter.
+    for (int fusion = 0; fusion <= !standIn().isAmd(); fusion++) {
         setQuESTFusion(fusion);
         for (int count = 0; count < MOST_QUBITS; count++) {
             Ints controls(count), states(count, count % 2);
@@ -72,7 +49,7 @@ void gatesCopyNothing() {
             applyMultiStateControlledCompMatr1(q, controls, states, 0, flip);
             applyMultiControlledRotateZ(q, controls, 0, 0.3);
             if (count + 2 <= MOST_QUBITS) applyMultiControlledSwap(q, controls, 0, 1);
-            if (count + 5 <= MOST_QUBITS) applyMultiControlledCompMatr(q, controls, Ints{0, 1, 2, 3, 4}, dense);
+            if (count + dense.numQubits <= MOST_QUBITS) applyMultiControlledCompMatr(q, controls, targets, dense);
         }
         syncQuESTEnv();
     }
@@ -83,6 +60,10 @@ void smallerRegisterFollowsOutOfMemory() {
     standIn().memory = 1 << 20;
     start();
     requireRefusal([] { createQureg(20); }, "available");
+    if (standIn().isAmd()) {
+        auto lastError = reinterpret_cast<int (*)()>(dlsym(dlopen("libamdhip64.so.7", RTLD_NOW), "hipGetLastError"));
+        require(!lastError(), "the program's own checks would see our failure");
+    }
     runBellPair();
 }
 
@@ -92,66 +73,43 @@ void roundsLeakNothing() {
     require(!standIn().bytesInUse && !standIn().liveStreams, "device memory or a stream leaked");
 }
 
-void oldDriverIsNamed() {
-    standIn().version = 11080;
-    requireRefusal(start, "supports CUDA 11.8");
-}
-
-void missingCompilerFallsBackUnlessDemanded() {
-    setenv("QUEST_NVRTC", "/nowhere/libnvrtc.so", true), setenv("QUEST_GPU", "on", true);
-    requireRefusal(start, "set QUEST_NVRTC");
-    initQuESTEnv();
-    require(!getQuESTEnv().isGpuAccelerated, "an unusable GPU was chosen");
-}
-
-void compileFailureIsReported() {
-    setenv("QUEST_KERNEL_CACHE", "/dev/null/cache", true), setenv("STAND_IN_CANNOT_COMPILE", "1", true);
+void hostMemoryIsCheckedFirst() {
+    standIn().sharesHostMemory = true, standIn().memory = 1ull << 50;
     start();
-    requireRefusal(runBellPair, "could not compile");
+    requireRefusal([] { createCustomQureg(MOST_QUBITS, 0, 0, 1, 0); }, "available");
+    runBellPair();
 }
 
-void cacheSurvivesAbuse() {
-    std::string folder = fs::temp_directory_path() / "cache-XXXXXX";
-    require(mkdtemp(folder.data()), "no folder could be made");
-    auto run = [&](const std::string& cache, bool mayCompile) {
-        std::string fault = runInChild([&] {
-            setenv("QUEST_KERNEL_CACHE", cache.c_str(), true);
-            if (!mayCompile) setenv("STAND_IN_CANNOT_COMPILE", "1", true);
-            start(), runBellPair();
-        }).fault();
-        require(fault.empty(), fault);
-    };
-    pid_t rival = fork();
-    run(folder, true);
-    if (!rival) _exit(0);
-    int status = -1;
-    require(waitpid(rival, &status, 0) == rival && !status, "a process that filled the cache at the same time failed");
-    run(folder, false);
+void syncWaitsForTheWholeDevice() {
+    start();
+    syncQuESTEnv();
+    require(standIn().deviceWaits == 1, "the program's own streams were not waited for");
+}
 
-    int numFiles = 0;
-    for (const fs::path& file : fs::directory_iterator(folder)) {
-        if (numFiles++ % 2) fs::resize_file(file, fs::file_size(file) / 2);
-        else std::fstream(file).seekp(100) << "damage";
-    }
-    require(numFiles >= 2, "the cache was not filled");
-    run(folder, true), run(folder, false);
-    run("/dev/null/unwritable", true);
-    fs::remove_all(folder);
+void forkedChildIsRefused() {
+    start(), runBellPair();
+    std::string fault = runInChild([] {
+        long calls = standIn().numCalls;
+        requireRefusal(runBellPair, "forked");
+        require(standIn().numCalls == calls, "a child called its parent's driver");
+    }).fault();
+    require(fault.empty(), fault);
 }
 
 }  // namespace
 
 int main() {
+    // Without their verdicts, kernels that compute nothing would be refused.
+    if (standIn().isAmd()) require(proveKernels(), "the tour failed");
     Tally tally;
     tally.runApart({
         {"launches stay within limits", launchesStayWithinLimits},
         {"gates copy nothing", gatesCopyNothing},
         {"a smaller register follows out of memory", smallerRegisterFollowsOutOfMemory},
         {"rounds leak nothing", roundsLeakNothing},
-        {"an old driver is named", oldDriverIsNamed},
-        {"a missing compiler falls back unless demanded", missingCompilerFallsBackUnlessDemanded},
-        {"a compile failure is reported", compileFailureIsReported},
-        {"the cache survives abuse", cacheSurvivesAbuse},
+        {"the host's memory is checked first where the GPU shares it", hostMemoryIsCheckedFirst},
+        {"syncQuESTEnv waits for the whole device", syncWaitsForTheWholeDevice},
+        {"a forked child is refused", forkedChildIsRefused},
     });
     return tally.finish();
 }

@@ -1,5 +1,8 @@
 #include "tour.hpp"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -227,6 +230,21 @@ void watchErrors(Tour& tour) {
         watched->numRefusals++;
         throw Refusal(std::string(function) + ": " + message);
     });
+}
+
+bool proveKernels() {
+    std::fflush(stdout);
+    if (pid_t child = fork()) {
+        int status = -1;
+        return waitpid(child, &status, 0) == child && !status;
+    }
+    Tour tour;
+    watched = &tour;
+    initCustomQuESTEnv(0, 1, 0);
+    setQuESTValidationEpsilon(0);
+    tour.oneState(Tour::FEWEST_QUBITS), tour.twoStates(6), tour.densityMatrix(4);
+    std::fflush(stdout);
+    _exit(tour.numWrong > 0);
 }
 
 void Tour::oneState(int n) {

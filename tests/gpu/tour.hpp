@@ -17,6 +17,9 @@ struct Refusal : std::runtime_error {
 struct Tour {
     using Action = std::function<void()>;
 
+    // Past a tile, by enough that a Fourier transform needs a sweep to put its qubits back in order.
+    static constexpr int FEWEST_QUBITS = sizeof(qreal) == 4 ? 15 : 14;
+
     // Makes each call to the library.
     std::function<void(const Action&)> makeCall = [](const Action& call) { call(); };
     // Plays each scene. A scene initialises the registers that it uses, so it can be played again.
@@ -34,3 +37,6 @@ struct Tour {
 
 // Makes errors throw a Refusal, and counts them in `tour`.
 void watchErrors(Tour& tour);
+
+// Plays the tour in a child process, which leaves every kernel and its verdict in the cache. Returns whether it passed.
+bool proveKernels();

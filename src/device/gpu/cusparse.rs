@@ -1,45 +1,51 @@
 //! Every call to cuSPARSE, which is loaded on first use.
 
-use super::driver::Stream;
-use super::nvrtc::{installed_files, open};
+use super::card::Card;
+use super::kernel::GpuAmp;
+use super::library::{Failure, Library, Status, bindings, candidates};
+use super::runtime::Handle;
+use super::stream::Stream;
+use super::target::Vendor;
 use crate::error::{Error, Result};
 use crate::precision::Amp;
-use cudarc::cusparse::sys::{self, cusparseStatus_t};
-use std::ffi::c_void;
-use std::ptr::null_mut;
-use std::sync::{Mutex, PoisonError};
+use crate::sys::fork::LongLock;
+use std::ffi::c_int;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 
-const AMP_TYPE: sys::cudaDataType =
-    if cfg!(feature = "f32") { sys::cudaDataType::CUDA_C_32F } else { sys::cudaDataType::CUDA_C_64F };
+// The values of cuSPARSE's enumerations.
+const AMP_TYPE: c_int = if cfg!(feature = "f32") { 4 } else { 5 };
+const INDEX_64: c_int = 3;
+const BASE_ZERO: c_int = 0;
+const NON_TRANSPOSE: c_int = 0;
+const MINOR_VERSION: c_int = 1;
+/// `CUSPARSE_SPMV_CSR_ALG2`, whose results repeat bit for bit.
+const REPEATABLE: c_int = 3;
 
-/// The process's one handle, or zero until it is needed. Only one thread may use it at a time.
-static HANDLE: Mutex<usize> = Mutex::new(0);
+/// CUDA 12 and 13 both ship a libcusparse.so.12. From this minor version on it is CUDA 13's.
+const FIRST_FOR_CUDA_13: u32 = 6;
 
-/// Calls cuSPARSE. Each use is in an `unsafe` block that vouches for the arguments.
-macro_rules! call {
-    ($function:ident($($argument:expr),*)) => {
-        match sys::$function($($argument),*) {
-            cusparseStatus_t::CUSPARSE_STATUS_SUCCESS => Ok(()),
-            status => Err(Error::Device(format!("cuSPARSE failed in {} with {status:?}.", stringify!($function)))),
-        }
-    };
-}
-
-/// Our context must be current.
-fn create_handle() -> Result<usize> {
-    let mut handle = null_mut();
-    // cudarc only asks for the library by name, which also finds a copy that is already loaded.
-    let load_installed = || installed_files(&["libcusparse.so.12"], "cusparse").any(|file| open(&file).is_ok());
-    // SAFETY: cuSPARSE is only called if it is present, and `handle` outlives the call.
-    unsafe {
-        crate::ensure!(
-            sys::is_culib_present() || load_installed(),
-            "A SparseMatr needs cuSPARSE on the GPU, and libcusparse.so.12 was not found. Install a CUDA toolkit or \
-             NVIDIA's nvidia-cusparse Python package, or put the library's folder on LD_LIBRARY_PATH."
+bindings! {
+    pub struct Cusparse {
+        property = cusparseGetProperty (which: c_int, value: &mut u32);
+        create = cusparseCreate (handle: &mut Handle);
+        set_stream = cusparseSetStream (handle: Handle, stream: Handle);
+        create_matrix = cusparseCreateCsr (
+            matrix: &mut Handle, rows: u64, columns: u64, elements: u64, offsets: u64, column_numbers: u64, values: u64,
+            offset_type: c_int, column_type: c_int, base: c_int, value_type: c_int
         );
-        call!(cusparseCreate(&mut handle))?;
+        create_vector = cusparseCreateDnVec (vector: &mut Handle, len: u64, values: u64, value_type: c_int);
+        destroy_matrix = cusparseDestroySpMat (matrix: Handle);
+        destroy_vector = cusparseDestroyDnVec (vector: Handle);
+        workspace_size = cusparseSpMV_bufferSize (
+            handle: Handle, operation: c_int, alpha: &GpuAmp, a: Handle, x: Handle, beta: &GpuAmp, y: Handle,
+            value_type: c_int, algorithm: c_int, bytes: &mut usize
+        );
+        multiply = cusparseSpMV (
+            handle: Handle, operation: c_int, alpha: &GpuAmp, a: Handle, x: Handle, beta: &GpuAmp, y: Handle,
+            value_type: c_int, algorithm: c_int, workspace: u64
+        );
     }
-    Ok(handle.expose_provenance())
 }
 
 /// Compressed sparse rows in GPU memory.
@@ -51,39 +57,64 @@ pub(super) struct Slab {
     pub arrays: [u64; 3],
 }
 
-/// Adds the product of `slab` and the vector at `source` to the vector at `target`, and waits for it.
-///
-/// # Safety
-/// The slab's arrays must be live, and the vectors must have an amplitude for each column and each row.
-pub(super) unsafe fn add_product(stream: &Stream, slab: &Slab, source: u64, target: u64) -> Result<()> {
-    use sys::{cusparseIndexBase_t::*, cusparseIndexType_t::*, cusparseOperation_t::*, cusparseSpMVAlg_t::*};
-    let mut known = HANDLE.lock().unwrap_or_else(PoisonError::into_inner);
-    let [rows, width, count] = [slab.num_rows, slab.num_columns, slab.num_elements].map(|size| size as i64);
-    let (wide, base) = (CUSPARSE_INDEX_64I, CUSPARSE_INDEX_BASE_ZERO);
-    let [offsets, columns, values] = slab.arrays.map(|address| address as *mut c_void);
-    let aligned_one = super::kernel::GpuAmp(Amp::ONE);
-    let one = (&raw const aligned_one).cast();
-    // The second algorithm is the one whose results repeat bit for bit.
-    let (plain, repeatable) = (CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_SPMV_CSR_ALG2);
-    let (mut a, mut x, mut y, mut workspace) = (null_mut(), null_mut(), null_mut(), None);
+fn check(status: Status) -> Result<()> {
+    status.map_err(|Failure { function, code }| {
+        Error::Device(format!("cuSPARSE failed in {function} with status {code}."))
+    })
+}
 
-    // SAFETY: the caller vouches for the addresses. The descriptors and the workspace outlive the wait.
-    unsafe {
-        let result = stream.run_and_wait(|raw_stream| {
-            if *known == 0 {
-                *known = create_handle()?;
-            }
-            let (handle, mut bytes) = (std::ptr::with_exposed_provenance_mut(*known), 0);
-            call!(cusparseSetStream(handle, raw_stream.cast()))?;
-            call!(cusparseCreateCsr(&mut a, rows, width, count, offsets, columns, values, wide, wide, base, AMP_TYPE))?;
-            call!(cusparseCreateDnVec(&mut x, width, source as *mut c_void, AMP_TYPE))?;
-            call!(cusparseCreateDnVec(&mut y, rows, target as *mut c_void, AMP_TYPE))?;
-            call!(cusparseSpMV_bufferSize(handle, plain, one, a, x, one, y, AMP_TYPE, repeatable, &mut bytes))?;
-            let room = workspace.insert(stream.scratch(bytes as u64)?).address as *mut c_void;
-            call!(cusparseSpMV(handle, plain, one, a, x, one, y, AMP_TYPE, repeatable, room))
-        });
-        let vectors = [x, y].into_iter().filter(|vector| !vector.is_null());
-        let freed = vectors.map(|vector| call!(cusparseDestroyDnVec(vector))).fold(Ok(()), Result::and);
-        result.and(freed).and(if a.is_null() { Ok(()) } else { call!(cusparseDestroySpMat(a)) })
+impl Cusparse {
+    /// The first copy that runs on this card and its driver, if there is one.
+    pub fn find(card: &Card) -> Option<&'static Self> {
+        static FOUND: OnceLock<Option<Cusparse>> = OnceLock::new();
+        let takes_13 = card.runtime.release.major >= 13 && card.target.architecture >= 75;
+        let open = |path: PathBuf| {
+            let (cusparse, mut minor) = (Self::bind(&Library::open(&path).ok()?, Vendor::Nvidia).ok()?, 0);
+            // SAFETY: the output is a local.
+            unsafe { cusparse.property(MINOR_VERSION, &mut minor) }.ok()?;
+            (takes_13 || minor < FIRST_FOR_CUDA_13).then_some(cusparse)
+        };
+        let search =
+            || candidates(Vendor::Nvidia, &["libcusparse.so.12"], &["nvidia/cu13", "nvidia/cusparse"]).find_map(open);
+        (card.target.vendor == Vendor::Nvidia).then(|| FOUND.get_or_init(search))?.as_ref()
+    }
+
+    /// Adds the product of `slab` and the vector at `source` to the vector at `target`, and waits for it.
+    ///
+    /// # Safety
+    /// The slab's arrays must be live, and the vectors must have an amplitude for each column and each row.
+    pub(super) unsafe fn add_product(&self, stream: &Stream, slab: &Slab, source: u64, target: u64) -> Result<()> {
+        /// The process's one handle, which only one thread may use at a time.
+        static HANDLE: LongLock<Option<Handle>> = LongLock::new(None);
+        let mut known = HANDLE.lock();
+        let &Slab { num_rows: rows, num_columns: width, num_elements: count, arrays: [offsets, columns, values] } =
+            slab;
+        let (one, wide) = (&GpuAmp(Amp::ONE), INDEX_64);
+        let ([mut a, mut x, mut y], mut workspace) = ([Handle::default(); 3], None);
+
+        // SAFETY: the caller vouches for the addresses. The descriptors and the workspace outlive the wait.
+        unsafe {
+            let result = stream.run_and_wait(|raw_stream| {
+                let (mut handle, mut bytes) = (known.unwrap_or_default(), 0);
+                if known.is_none() {
+                    check(self.create(&mut handle))?;
+                    *known = Some(handle);
+                }
+                check(self.set_stream(handle, raw_stream))?;
+                check(self.create_matrix(
+                    &mut a, rows, width, count, offsets, columns, values, wide, wide, BASE_ZERO, AMP_TYPE,
+                ))?;
+                check(self.create_vector(&mut x, width, source, AMP_TYPE))?;
+                check(self.create_vector(&mut y, rows, target, AMP_TYPE))?;
+                check(self.workspace_size(handle, NON_TRANSPOSE, one, a, x, one, y, AMP_TYPE, REPEATABLE, &mut bytes))?;
+                let room = workspace.insert(stream.scratch(bytes as u64)?).address;
+                check(self.multiply(handle, NON_TRANSPOSE, one, a, x, one, y, AMP_TYPE, REPEATABLE, room))
+            });
+            let destroy = |made: Handle, by: unsafe fn(&Self, Handle) -> Status| {
+                if made == Handle::default() { Ok(()) } else { check(by(self, made)) }
+            };
+            let vectors = destroy(x, Self::destroy_vector).and(destroy(y, Self::destroy_vector));
+            result.and(vectors).and(destroy(a, Self::destroy_matrix))
+        }
     }
 }

@@ -30,7 +30,6 @@ static LARGE_DENSE: Kernel = tiled(walker!("dense.cu", "dense<1024>", Dense<LARG
 static WIDE_DENSE: Kernel = tiled(walker!("dense.cu", "wideDense", WideDense), 1 << MAX_TILED_TARGETS, 0);
 static PRODUCT: Kernel = walker!("dense.cu", "product", Product).defines(&[("TILE_QUBITS", TILE_QUBITS)]);
 
-#[cfg(test)]
 pub(super) static KERNELS: &[&Kernel] = &[&SMALL_DENSE, &LARGE_DENSE, &WIDE_DENSE, &PRODUCT];
 
 #[derive(Clone, Copy)]

@@ -16,7 +16,6 @@ static DIAGONAL: Kernel = walker!("gate.cu", "diagonal", Diagonal);
 static WIDE_DIAGONAL: Kernel = walker!("gate.cu", "wideDiagonal<false>", WideDiagonal);
 static RAISED_DIAGONAL: Kernel = walker!("gate.cu", "wideDiagonal<true>", WideDiagonal);
 
-#[cfg(test)]
 pub(super) static KERNELS: &[&Kernel] = &[&MIX_PAIRS, &MIX_LANES, &SCALE, &DIAGONAL, &WIDE_DIAGONAL, &RAISED_DIAGONAL];
 
 /// The amplitudes in one 32-byte sector of device memory.

@@ -1,15 +1,13 @@
 //! How a kernel is declared, and the types of its parameter.
 
-use super::driver::Function;
+pub use super::compiler::Source;
+
+use super::compiler::Program;
+use super::runtime::Handle;
+use super::target::{Target, Vendor};
 use crate::precision::{Amp, C64, narrow};
 use bytemuck::{Pod, Zeroable};
 use std::sync::OnceLock;
-
-/// The most that CUDA passes to a kernel by value.
-const MAX_PARAMETER_BYTES: usize = 32_764;
-
-/// A file of `kernels/`: its name and its text.
-pub type Source = (&'static str, &'static str);
 
 /// Embeds files of `kernels/`: the one that defines the kernel, then those that it includes besides `common.cuh`.
 macro_rules! sources {
@@ -25,36 +23,29 @@ pub struct Kernel {
     entry: &'static str,
     defines: &'static [(&'static str, u32)],
     min_blocks: u32,
+    pub(super) is_for: fn(Target) -> bool,
     pub(super) threads: u32,
     pub(super) parameter_bytes: usize,
     pub(super) shared_bytes: u32,
-    pub(super) function: OnceLock<Function>,
-}
-
-/// What kernels are compiled for.
-#[derive(Clone, Copy, Debug)]
-pub struct Target {
-    /// 90 for sm_90.
-    pub architecture: u32,
-    /// Whether plain C++ stands in for all inline PTX.
-    pub portable: bool,
-}
-
-/// All that the compiler is given.
-pub struct Program {
-    pub name: String,
-    pub text: String,
-    pub headers: Vec<Source>,
-    pub options: Vec<String>,
+    pub(super) function: OnceLock<Handle>,
 }
 
 impl Kernel {
     /// `entry` may have template arguments. Compiling fails unless its parameter is as large as `Parameter`.
     pub const fn new<Parameter>(sources: &'static [Source], entry: &'static str, threads: u32) -> Self {
         let parameter_bytes = size_of::<Parameter>();
-        assert!(parameter_bytes <= MAX_PARAMETER_BYTES);
         let function = OnceLock::new();
-        Self { sources, entry, defines: &[], min_blocks: 1, threads, parameter_bytes, shared_bytes: 0, function }
+        Self {
+            sources,
+            entry,
+            defines: &[],
+            min_blocks: 1,
+            is_for: |_| true,
+            threads,
+            parameter_bytes,
+            shared_bytes: 0,
+            function,
+        }
     }
 
     /// Gives each block this much `dynamicShared`, up to the device's `max_shared_bytes`.
@@ -63,7 +54,7 @@ impl Kernel {
         self
     }
 
-    /// Limits registers so that this many blocks fit on a multiprocessor.
+    /// Limits registers so that this many blocks fit on one of NVIDIA's multiprocessors.
     pub const fn min_blocks(mut self, blocks: u32) -> Self {
         self.min_blocks = blocks;
         self
@@ -75,6 +66,17 @@ impl Kernel {
         self
     }
 
+    /// Says that no other target launches this kernel, which then need not be built for them.
+    pub const fn only_for(mut self, is_for: fn(Target) -> bool) -> Self {
+        self.is_for = is_for;
+        self
+    }
+
+    /// Whether the parameter travels by value. Otherwise each launch first copies it to device memory.
+    pub(super) fn takes_value(&self, target: Target) -> bool {
+        self.parameter_bytes <= target.max_parameter_bytes()
+    }
+
     /// The symbol of the compiled kernel.
     pub(super) fn name(&self) -> String {
         let words = self.entry.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
@@ -84,7 +86,12 @@ impl Kernel {
     pub(super) fn program(&self, target: Target) -> Program {
         let standard = [
             ("SINGLE_PRECISION", cfg!(feature = "f32").into()),
-            ("ARCHITECTURE", target.architecture),
+            ("ARCHITECTURE", if target.vendor == Vendor::Nvidia { target.architecture } else { 0 }),
+            ("HIP", (target.vendor == Vendor::Amd).into()),
+            ("FP64_TENSOR_CORES", target.has_fp64_tensor_cores().into()),
+            ("ASYNC_COPIES", target.has_async_copies().into()),
+            ("WARP_REDUCTIONS", target.has_warp_reductions().into()),
+            ("BY_VALUE", self.takes_value(target).into()),
             ("PORTABLE", target.portable.into()),
             ("THREADS", self.threads),
             ("MIN_BLOCKS", self.min_blocks),
@@ -95,8 +102,7 @@ impl Kernel {
         text.extend(standard.iter().chain(self.defines).map(|(name, value)| format!("#define {name} {value}\n")));
         text.extend([self.sources[0].0, "entry.cu"].map(|file| format!("#include \"{file}\"\n")));
         let headers = self.sources.iter().chain(sources!["common.cuh", "entry.cu"]).copied().collect();
-        let options = vec![format!("--gpu-architecture=sm_{}", target.architecture), "--std=c++17".into()];
-        Program { name, text, headers, options }
+        Program { name, target, text, headers }
     }
 }
 

@@ -1,33 +1,42 @@
-//! The CUDA back end. The driver and NVRTC are loaded at run time, and each kernel is compiled on first use.
+//! The back end for NVIDIA's and AMD's GPUs. The vendor's libraries are loaded at run time.
 
 mod backend;
-mod cache;
+mod card;
+mod catalogue;
+mod compiler;
 mod cusparse;
 mod dense;
 mod driver;
 mod gate;
 mod kernel;
-mod nvrtc;
+mod library;
+mod loader;
 mod overwrite;
 mod pass;
 mod pauli_sum;
 mod permute;
 mod reduce;
+mod runtime;
 mod sampling;
 mod sparse;
+mod stream;
+mod target;
 #[cfg(test)]
 mod tests;
 mod walk;
 
 pub use backend::GpuBackend;
-pub use driver::{Current, take_unreported};
+pub use catalogue::KernelBuilder;
+pub use runtime::take_unreported;
+pub use target::Vendor;
 
 use crate::error::{Error, Result};
-use driver::Device;
+use card::Card;
+use runtime::{Handle, Runtime};
 use std::sync::OnceLock;
 
 /// A process uses one GPU.
-static DEVICE: OnceLock<Device> = OnceLock::new();
+static CARD: OnceLock<Card> = OnceLock::new();
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Availability {
@@ -37,18 +46,11 @@ pub enum Availability {
     Usable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Vendor {
-    Nvidia,
-    Amd,
-}
-
 #[derive(Clone, Debug)]
 pub struct Info {
     /// Such as "NVIDIA H200 (sm_90)".
     pub card: String,
     pub name: String,
-    /// 90 for sm_90.
     pub architecture: u32,
     pub uuid: [u8; 16],
     pub total_memory: u64,
@@ -57,64 +59,102 @@ pub struct Info {
 
 /// Whether the first GPU, or the one already in use, can run kernels. This creates no context.
 pub fn probe() -> Availability {
-    let inspected = match driver::count_devices() {
-        Ok(0) => return Availability::Absent,
-        Ok(_) if DEVICE.get().is_some() => Ok(()),
-        counted => counted.and_then(|_| Device::inspect(0)).map(drop),
+    let inspected = match Runtime::find() {
+        Ok(None) => return Availability::Absent,
+        Ok(Some(runtime)) if CARD.get().is_some() => runtime.check_health(),
+        found => found.and_then(|_| inspect(0)).map(drop),
     };
     inspected.map_or_else(|error| Availability::Unusable(error.to_string()), |()| Availability::Usable)
 }
 
-/// The number of GPUs that the driver shows.
+/// The number of GPUs that the runtime shows.
 pub fn count() -> u32 {
-    driver::count_devices().unwrap_or(0)
+    Runtime::find().ok().flatten().map_or(0, |runtime| runtime.num_devices)
 }
 
-/// Who made those GPUs. This starts their driver.
+/// Who made those GPUs. This starts their runtime.
 pub fn vendor() -> Option<Vendor> {
-    (count() > 0).then_some(Vendor::Nvidia)
+    Some(Runtime::find().ok()??.vendor)
 }
 
-/// Waits for all work on the GPU, the program's own included.
+/// Waits for all work on the GPU, the program's own included. A forked child has none.
 pub fn wait_for_device() -> Result<()> {
-    device()?.wait()
+    let card = device()?;
+    if card.runtime.is_inherited() { Ok(()) } else { card.wait() }
 }
 
 /// Chooses this process's GPU, and leaves this thread on it for the program's own kernels. Without a choice it is the
 /// first.
 pub fn select(ordinal: u32) -> Result<()> {
-    let in_use = open(ordinal)?.ordinal;
+    let card = open(ordinal)?;
+    let in_use = card.ordinal;
     crate::ensure!(in_use == ordinal, "GPU {ordinal} cannot be chosen: this process already uses GPU {in_use}.");
-    device()?.stay()
+    card.stay()
 }
 
 pub fn info() -> Result<Info> {
-    let device = device()?;
-    let (free_memory, total_memory) = device.memory()?;
-    let (name, architecture) = (device.name.clone(), device.target.architecture);
+    let card = device()?;
+    let (free_memory, total_memory) = card.memory()?;
     Ok(Info {
-        card: format!("{name} (sm_{architecture})"),
-        name,
-        architecture,
-        uuid: device.uuid,
+        card: card.name.clone(),
+        name: card.name.clone(),
+        architecture: card.target.architecture,
+        uuid: card.uuid,
         total_memory,
         free_memory,
     })
 }
 
-fn device() -> Result<&'static Device> {
+fn device() -> Result<&'static Card> {
     open(0)
 }
 
 /// The GPU in use, which becomes `ordinal` if there is none yet.
-fn open(ordinal: u32) -> Result<&'static Device> {
-    if let Some(device) = DEVICE.get() {
-        return Ok(device);
+fn open(ordinal: u32) -> Result<&'static Card> {
+    match CARD.get() {
+        Some(card) => Ok(card),
+        None => inspect(ordinal).map(|card| CARD.get_or_init(|| card)),
     }
-    let count = driver::count_devices()?;
-    if ordinal >= count {
-        return Err(Error::Device(format!("There is no GPU {ordinal}: the CUDA driver shows {count}.")));
+}
+
+fn inspect(ordinal: u32) -> Result<Card> {
+    let runtime = Runtime::find()?.filter(|runtime| ordinal < runtime.num_devices);
+    let runtime = runtime.ok_or_else(|| Error::Device(format!("There is no GPU {ordinal}, of {} found.", count())))?;
+    runtime.check_health()?;
+    let card = Card::inspect(runtime, ordinal)?;
+    if !catalogue::kernels(card.target).all(|kernel| loader::is_built_in(&card, kernel)) {
+        loader::find_compiler(&card)?;
     }
-    let device = Device::inspect(ordinal)?;
-    Ok(DEVICE.get_or_init(|| device))
+    Ok(card)
+}
+
+/// Keeps our context current on this thread, for a library such as MPI that is handed our addresses.
+pub struct Current {
+    card: &'static Card,
+    previous: Handle,
+}
+
+impl Current {
+    pub fn enter() -> Result<Self> {
+        let card = device()?;
+        Ok(Self { card, previous: card.enter()? })
+    }
+
+    /// Unlike dropping it, this reports a failure at once.
+    pub fn leave(self) -> Result<()> {
+        drop(self);
+        take_unreported()
+    }
+
+    /// As [`Self::enter`], but it makes no context where there is none yet. A failure is kept for [`take_unreported`].
+    pub fn enter_if_used() -> Option<Self> {
+        CARD.get().filter(|card| card.is_in_use())?;
+        Self::enter().map_err(runtime::keep_unreported).ok()
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        self.card.leave(self.previous).unwrap_or_else(runtime::keep_unreported);
+    }
 }

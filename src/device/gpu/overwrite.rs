@@ -28,7 +28,6 @@ static COMBINE: [Kernel; MAX_SOURCES] = [
     overwriter!("combine<3>", Combination),
 ];
 
-#[cfg(test)]
 pub(super) static KERNELS: &[&Kernel] =
     &[&CONSTANT, &RAMP, &GAUSSIAN, &IMAGE, &OUTER_PRODUCT, &COMBINE[0], &COMBINE[1], &COMBINE[2]];
 

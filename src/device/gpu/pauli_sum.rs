@@ -1,6 +1,7 @@
 //! Expectation values and images of Pauli sums. Each launch carries its terms by value.
 
 use super::GpuBackend;
+use super::card::Card;
 use super::kernel::{GpuAmp, Kernel, Source, sources};
 use crate::device::Operand;
 use crate::error::Result;
@@ -17,31 +18,42 @@ const PINNED: u32 = (128 / size_of::<Amp>()).ilog2();
 /// The amplitudes that a thread loads.
 const READING_ROWS: u32 = 32;
 const IMAGE_ROWS: u32 = 16;
+/// With 64 KiB of shared memory the tile is halved, and these few rows still leave it 256 threads.
+const SMALL_ROWS: u32 = 8;
 /// The terms whose expectations are summed together.
 const BATCH: usize = 4;
 
 const SOURCES: &[Source] = sources!["pauli_sum.cu"];
-const READING: &[(&str, u32)] = &[("ROWS", READING_ROWS), ("MAX_TERMS", MAX_TERMS as u32)];
 
-const fn reader(tile: u32) -> Kernel {
-    let threads = (1 << tile) / READING_ROWS;
+const fn defines<const ROWS: u32>() -> &'static [(&'static str, u32)] {
+    &[("ROWS", ROWS), ("MAX_TERMS", MAX_TERMS as u32)]
+}
+
+const fn reader<const ROWS: u32>(tile: u32) -> Kernel {
+    let threads = (1 << tile) / ROWS;
     let sums = threads as usize / 32 * MAX_TERMS * size_of::<f64>();
-    let kernel = Kernel::new::<Expectations>(SOURCES, "expectations", threads).defines(READING);
+    let kernel = Kernel::new::<Expectations>(SOURCES, "expectations", threads).defines(defines::<ROWS>());
     kernel.shared_bytes((size_of::<Amp>() << tile) + sums).min_blocks(3)
 }
 
-static READER: Kernel = reader(TILE);
-/// For GPUs with 64 KiB of shared memory.
-static SMALL_READER: Kernel = reader(TILE - 1);
-static ADD_SHARES: Kernel = Kernel::new::<Shares>(SOURCES, "addShares", 128).defines(READING);
-static ADD_IMAGE: Kernel = Kernel::new::<Image>(SOURCES, "addImage", (1 << TILE) / IMAGE_ROWS)
-    .defines(&[("ROWS", IMAGE_ROWS), ("MAX_TERMS", MAX_TERMS as u32)])
-    .shared_bytes(size_of::<Amp>() << TILE)
-    .min_blocks(2);
+const fn adder<const ROWS: u32>(tile: u32) -> Kernel {
+    let kernel = Kernel::new::<Image>(SOURCES, "addImage", (1 << tile) / ROWS).defines(defines::<ROWS>());
+    kernel.shared_bytes(size_of::<Amp>() << tile).min_blocks(2)
+}
 
-/// Every kernel of this file, for the test that compiles them.
-#[cfg(test)]
-pub(super) static KERNELS: &[&Kernel] = &[&READER, &SMALL_READER, &ADD_SHARES, &ADD_IMAGE];
+static READER: Kernel = reader::<READING_ROWS>(TILE);
+static SMALL_READER: Kernel = reader::<SMALL_ROWS>(TILE - 1);
+static ADD_SHARES: Kernel = Kernel::new::<Shares>(SOURCES, "addShares", 128).defines(defines::<READING_ROWS>());
+static ADD_IMAGE: Kernel = adder::<IMAGE_ROWS>(TILE);
+static SMALL_ADD_IMAGE: Kernel = adder::<SMALL_ROWS>(TILE - 1);
+
+pub(super) static KERNELS: &[&Kernel] = &[&READER, &SMALL_READER, &ADD_SHARES, &ADD_IMAGE, &SMALL_ADD_IMAGE];
+
+/// The first kernel and its tile, or the second where the first's blocks would leave shared memory full or SIMD units idle.
+fn choose(card: &Card, large: &'static Kernel, small: &'static Kernel) -> (&'static Kernel, u32) {
+    let resident_threads = (card.max_shared_bytes - 1) / large.shared_bytes * large.threads;
+    if resident_threads >= card.busy_threads { (large, TILE) } else { (small, TILE - 1) }
+}
 
 // kernels/pauli_sum.cu describes these.
 
@@ -147,8 +159,8 @@ fn batches(pass: &SumPass) -> Vec<Batch> {
 
 pub(super) fn expectations(state: &GpuBackend, sums: &[&[PauliTerm]]) -> Result<Vec<C64>> {
     let stream = &state.stream;
-    let reader = if READER.shared_bytes <= stream.device.max_shared_bytes { &READER } else { &SMALL_READER };
-    let shape = SumShape { tile: (reader.threads * READING_ROWS).ilog2(), pinned: PINNED, terms: usize::MAX };
+    let (reader, tile) = choose(stream.device, &READER, &SMALL_READER);
+    let shape = SumShape { tile, pinned: PINNED, terms: usize::MAX };
     let passes = plan_sums(sums, state.num_qubits, shape);
     let Some(first) = passes.first() else { return Ok(collect_expectations(&[], &[], sums.len())) };
     let of_passes: Vec<_> = passes.iter().map(batches).collect();
@@ -187,8 +199,9 @@ pub(super) fn expectations(state: &GpuBackend, sums: &[&[PauliTerm]]) -> Result<
 pub(super) fn add_image(state: &GpuBackend, source: &Operand, sum: &[PauliTerm]) -> Result<()> {
     assert_eq!(source.local_qubits(), state.num_qubits);
     let source = state.resident(source)?;
-    let run_of = |term: &TileTerm| (term.x, term.z / ADD_IMAGE.threads);
-    for pass in plan_sums(&[sum], state.num_qubits, SumShape { tile: TILE, pinned: PINNED, terms: MAX_TERMS }) {
+    let (kernel, tile) = choose(state.stream.device, &ADD_IMAGE, &SMALL_ADD_IMAGE);
+    let run_of = |term: &TileTerm| (term.x, term.z / kernel.threads);
+    for pass in plan_sums(&[sum], state.num_qubits, SumShape { tile, pinned: PINNED, terms: MAX_TERMS }) {
         let mut terms = [ImageTerm::zeroed(); MAX_TERMS];
         for (number, term) in pass.terms.iter().enumerate() {
             terms[number] = ImageTerm {
@@ -199,10 +212,10 @@ pub(super) fn add_image(state: &GpuBackend, source: &Operand, sum: &[PauliTerm])
                 ends_run: (pass.terms.get(number + 1).map(run_of) != Some(run_of(term))).into(),
             };
         }
-        let source = Tiles::new(source.address, state.num_qubits, &pass.tile, ADD_IMAGE.threads);
+        let source = Tiles::new(source.address, state.num_qubits, &pass.tile, kernel.threads);
         let job = Image { source, target: state.address, num_terms: pass.terms.len() as u64, terms };
         // SAFETY: the tiles lie in both states, which have one size.
-        unsafe { state.stream.launch(&ADD_IMAGE, pass.tile.count(), &job)? };
+        unsafe { state.stream.launch(kernel, pass.tile.count(), &job)? };
     }
     state.stream.finish()
 }

@@ -9,7 +9,6 @@ use crate::qubits::{MAX_QUBITS, bit, extract, lowest, members};
 
 static PERMUTE: Kernel = walker!("permute.cu", "permute", Parameter).min_blocks(4);
 
-#[cfg(test)]
 pub(super) static KERNELS: &[&Kernel] = &[&PERMUTE];
 
 #[repr(C)]

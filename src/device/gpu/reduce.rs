@@ -1,8 +1,8 @@
 //! Sums. Their order depends only on their shape, never on the device or on timing.
 
 use super::GpuBackend;
-use super::driver::{Scratch, Stream};
 use super::kernel::{GpuC64, Kernel};
+use super::stream::{Scratch, Stream};
 use super::walk::{Span, THREAD_BITS, Term, bits, walker};
 use crate::device::{Coset, Measure, Operand, span_member};
 use crate::error::Result;
@@ -34,7 +34,6 @@ static WEIGHTED_VALUE: Kernel = reducer!("Weighted<Value, true>");
 static WEIGHTED_NORM: Kernel = reducer!("Weighted<Norm, false>");
 static RAISED_NORM: Kernel = reducer!("Weighted<Norm, true>");
 
-#[cfg(test)]
 pub(super) static KERNELS: &[&Kernel] =
     &[&PARTIAL, &VALUE, &NORM, &OVERLAP, &DISTANCE, &SANDWICH, &IMAGE, &WEIGHTED_VALUE, &WEIGHTED_NORM, &RAISED_NORM];
 

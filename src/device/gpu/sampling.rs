@@ -9,8 +9,6 @@ const WARPS: u32 = 4;
 
 static LOCATE: Kernel = Kernel::new::<Locate>(sources!["sampling.cu"], "locate", 32 * WARPS);
 
-/// Every kernel of this file, for the test that compiles them.
-#[cfg(test)]
 pub(super) static KERNELS: &[&Kernel] = &[&LOCATE];
 
 #[repr(C)]

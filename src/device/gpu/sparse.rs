@@ -1,9 +1,10 @@
 //! Products with sparse matrices.
 
-use super::cusparse::Slab;
-use super::driver::{Buffer, Stream};
+use super::GpuBackend;
+use super::card::Buffer;
+use super::cusparse::{Cusparse, Slab};
 use super::kernel::{Kernel, sources};
-use super::{GpuBackend, cusparse};
+use super::stream::Stream;
 use crate::device::Operand;
 use crate::device::sparse::{Arrays, Block, Csr, Sparse};
 use crate::error::Result;
@@ -19,8 +20,6 @@ const AMP_BYTES: u64 = size_of::<Amp>() as u64;
 static ADD_IMAGE: Kernel = Kernel::new::<SparseJob>(sources!["sparse.cu"], "addSparseImage", THREADS);
 static TRACE: Kernel = Kernel::new::<SparseJob>(sources!["sparse.cu"], "sparseTrace", THREADS);
 
-/// Every kernel of this file, for the test that compiles them.
-#[cfg(test)]
 pub(super) static KERNELS: &[&Kernel] = &[&ADD_IMAGE, &TRACE];
 
 #[repr(C)]
@@ -76,6 +75,7 @@ fn on_device<'a>(stream: &Stream, csr: &'a Csr) -> Result<&'a DeviceCopy> {
 pub(super) fn add_image(state: &GpuBackend, source: &Operand, matrix: &Sparse) -> Result<()> {
     assert_eq!(source.num_qubits, state.num_qubits);
     let (stream, vectors, vector_qubits) = (&state.stream, state.resident(source)?, matrix.num_qubits);
+    let cusparse = (state.num_qubits == vector_qubits).then(|| Cusparse::find(stream.device)).flatten();
     for Block { row, column, csr } in &matrix.blocks {
         assert!(row.max(column) + csr.side <= state.len().min(1 << vector_qubits));
         let (source, target) = (vectors.address + column * AMP_BYTES, state.address + row * AMP_BYTES);
@@ -83,9 +83,9 @@ pub(super) fn add_image(state: &GpuBackend, source: &Operand, matrix: &Sparse) -
             (on_device(stream, csr)?, csr.side << (state.num_qubits - vector_qubits));
         // SAFETY: the block lies within each vector of both states.
         unsafe {
-            if state.num_qubits == vector_qubits {
+            if let Some(cusparse) = cusparse {
                 for (first_row, slab, _) in slabs {
-                    cusparse::add_product(stream, slab, source, target + first_row * AMP_BYTES)?;
+                    cusparse.add_product(stream, slab, source, target + first_row * AMP_BYTES)?;
                 }
             } else {
                 let job = SparseJob { arrays, source, target, count, row_qubits: csr.side.ilog2(), vector_qubits };

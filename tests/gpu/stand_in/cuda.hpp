@@ -1,4 +1,4 @@
-// As much of CUDA C++ as the kernels' portable forms use, for a host compiler. threads.cpp runs them.
+// As much of CUDA and HIP C++ as the kernels' portable forms use, for a host compiler. threads.cpp runs them.
 #pragma once
 
 struct ThreadIndex {
@@ -13,10 +13,11 @@ const unsigned long long* meetWarp(unsigned long long value);
 #ifdef EMULATED_KERNEL
 
 #define __device__
+#define __host__
 #define __global__
 #define __forceinline__ inline
 #define __grid_constant__
-#define __launch_bounds__(threads, blocks)
+#define __launch_bounds__(...)
 #define __align__(bytes)
 // One block runs at a time.
 #define __shared__ thread_local
@@ -55,5 +56,18 @@ inline unsigned __ballot_sync(unsigned, bool vote) {
     for (int lane = 0; lane < 32; lane++) set |= unsigned(votes[lane]) << lane;
     return set;
 }
+
+// HIP's own forms, for a wavefront of two warps. The other warp's votes are made up.
+template <class T> T __shfl(T value, unsigned lane, int) { return __shfl_sync(0, value, lane); }
+template <class T> T __shfl_xor(T value, unsigned flip, int) { return __shfl_xor_sync(0, value, flip); }
+template <class T> T __shfl_up(T value, unsigned distance, int) { return __shfl_up_sync(0, value, distance); }
+inline unsigned __lane_id() { return threadIdx.x % 64; }
+inline unsigned long long __ballot(bool vote) {
+    unsigned long long own = __ballot_sync(0, vote), other = unsigned(~own);
+    return __lane_id() < 32 ? own | other << 32 : own << 32 | other;
+}
+inline void __builtin_amdgcn_wave_barrier() { __syncwarp(); }
+inline void __builtin_amdgcn_fence(int, const char*) {}
+inline void* __builtin_amdgcn_kernarg_segment_ptr() { return nullptr; }
 
 #endif

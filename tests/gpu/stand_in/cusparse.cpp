@@ -10,7 +10,7 @@ namespace {
 
 // The values of cuSPARSE's enumerations.
 constexpr int SUCCESS = 0, EXECUTION_FAILED = 6, COMPLEX_32 = 4, COMPLEX_64 = 5;
-constexpr int INDEX_64 = 3, BASE_ZERO = 0, NON_TRANSPOSE = 0, CSR_ALG2 = 3;
+constexpr int INDEX_64 = 3, BASE_ZERO = 0, NON_TRANSPOSE = 0, CSR_ALG2 = 3, MINOR_VERSION = 1;
 
 struct Handle {
     void* stream = nullptr;
@@ -49,6 +49,14 @@ template <class Real> void multiply(const void* alpha, const Matrix& a, const Ve
 }  // namespace
 
 extern "C" {
+
+int cusparseGetProperty(int which, int* value) {
+    require(which == MINOR_VERSION, "cuSPARSE was asked for another property");
+    std::vector<int>& versions = standIn().cusparseVersions;
+    *value = versions.empty() ? 5 : versions.front();
+    if (!versions.empty()) versions.erase(versions.begin());
+    return SUCCESS;
+}
 
 int cusparseCreate(Handle** handle) {
     require(pushedContexts(), "cuSPARSE was started with no current context");

@@ -1,5 +1,6 @@
-// A stand-in for the CUDA driver. It checks and counts calls, fails the one that it is told to, and runs kernels that
-// compiler.cpp has built. A copy to the host happens as late as CUDA allows.
+// A stand-in for the CUDA driver or, with HIP=1, for AMD's runtime. It checks and counts calls, fails the one that it is
+// told to, and runs kernels that compiler.cpp has built. A copy to the host happens as late as CUDA allows.
+#include "hip_names.hpp"
 #include "stand_in.hpp"
 #include "threads.hpp"
 
@@ -11,14 +12,19 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 namespace {
 
-enum Status { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, ILLEGAL_ADDRESS = 700, UNKNOWN = 999 };
+enum Status : int { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, UNKNOWN = 999 };
+
+constexpr unsigned MAX_ARGUMENT_BYTES = HIP ? 4096 : 32764;
 
 // Far fewer than a real card's, so that kernels have to loop over their blocks.
 constexpr unsigned MAX_COMPUTED_BLOCKS = 24;
+
+unsigned maxSharedBytes();
 
 struct Stream {
     std::vector<std::pair<void*, std::string>> copiesToHost;
@@ -28,22 +34,20 @@ struct Stream {
 struct Kernel {
     void* library;
     std::string name;
-    unsigned maxSharedBytes = 48 << 10;
+    unsigned maxSharedBytes = HIP ? ::maxSharedBytes() : 48 << 10;
 
     unsigned constant(const char* symbol) const { return *static_cast<unsigned*>(dlsym(library, symbol)); }
 };
 
 std::mutex oneCall;
 std::map<char*, size_t> allocations;
-thread_local int contexts = 0;
+thread_local Status lastError = SUCCESS;
 bool isRuined = false;
 
-uint64_t setting(const char* name, uint64_t otherwise) {
-    return std::getenv(name) ? std::strtoull(std::getenv(name), nullptr, 10) : otherwise;
+unsigned maxSharedBytes() {
+    const std::map<std::string, unsigned> kibibytes{{"70", 96}, {"80", 163}, {"90", 163}, {"120", 99}, {"gfx950", 160}};
+    return (kibibytes.count(standIn().architecture) ? kibibytes.at(standIn().architecture) : 64) << 10;
 }
-
-int architecture() { return setting("STAND_IN_ARCHITECTURE", 90); }
-unsigned maxSharedBytes() { return (architecture() == 75 ? 64 : architecture() == 120 ? 99 : 163) << 10; }
 unsigned maxBlocks() { return standIn().computes ? MAX_COMPUTED_BLOCKS : INT32_MAX; }
 
 bool isDueToFail(const char* name, bool isQueued = false) {
@@ -56,7 +60,7 @@ bool isDueToFail(const char* name, bool isQueued = false) {
 
 Status fault() {
     isRuined |= standIn().failure == Failure::STICKY;
-    return isRuined ? ILLEGAL_ADDRESS : UNKNOWN;
+    return lastError = Status(isRuined ? standIn().stickyCode : standIn().failureCode);
 }
 
 template <class Body> Status query(const char* name, Body body) {
@@ -65,14 +69,14 @@ template <class Body> Status query(const char* name, Body body) {
 }
 
 template <class Body> Status inContext(const char* name, Body body) {
-    if (!contexts) misuse("a call was made with no current context");
-    return query(name, [&] { return isRuined ? ILLEGAL_ADDRESS : body(); });
+    if (!pushedContexts()) misuse("a call was made with no current context");
+    return query(name, [&] { return isRuined ? fault() : body(); });
 }
 
 template <class Body> Status queue(const char* name, Stream* stream, Body body) {
-    if (!contexts) misuse("work was queued with no current context");
+    if (!pushedContexts()) misuse("work was queued with no current context");
     std::lock_guard lock(oneCall);
-    if (isRuined) return ILLEGAL_ADDRESS;
+    if (isRuined) return fault();
     if (!isDueToFail(name, true)) return body();
     if (standIn().failure == Failure::AT_ONCE) return fault();
     stream->failed = true;
@@ -96,26 +100,21 @@ bool checkRange(char* address, size_t bytes) {
 
 }  // namespace
 
-StandIn& standIn() {
-    static StandIn* state = [] {
-        auto* fresh = new StandIn;
-        fresh->memory = setting("STAND_IN_MEMORY", 8ull << 30);
-        return fresh;
-    }();
-    return *state;
-}
-
-int pushedContexts() { return contexts; }
-
 extern "C" {
 
-Status cuGetErrorName(Status, const char** name) { return *name = "STAND_IN_ERROR", SUCCESS; }
-Status cuGetErrorString(Status, const char** text) { return *text = "a planted failure", SUCCESS; }
+Status cuGetErrorName(int code, const char** name) {
+    return code > UNKNOWN ? INVALID_VALUE : (*name = "STAND_IN_ERROR", SUCCESS);
+}
+Status cuGetErrorString(int code, const char** text) {
+    return code > UNKNOWN ? INVALID_VALUE : (*text = "a planted failure", SUCCESS);
+}
 
 Status cuInit(unsigned) {
     return query(__func__, [] { return SUCCESS; });
 }
 Status cuDriverGetVersion(int* version) {
+    // The library also asks HIP for this on behalf of its compiler, and then passes over a copy that fails.
+    if (HIP) return *version = 7'02'53211, SUCCESS;
     return query(__func__, [&] { return *version = standIn().version, SUCCESS; });
 }
 Status cuDeviceGetCount(int* count) {
@@ -125,36 +124,68 @@ Status cuDeviceGet(int* device, int ordinal) {
     return query(__func__, [&] { return (*device = ordinal) ? INVALID_VALUE : SUCCESS; });
 }
 Status cuDeviceGetName(char* name, int length, int) {
-    return query(__func__, [&] { return std::strncpy(name, "Stand-in GPU", length), SUCCESS; });
+    return query(__func__, [&] { return std::strncpy(name, standIn().name.c_str(), length), SUCCESS; });
 }
 Status cuDeviceGetUuid_v2(char* uuid, int) {
     return query(__func__, [&] { return std::memset(uuid, 7, 16), SUCCESS; });
 }
 
 Status cuDeviceGetAttribute(int* value, int attribute, int) {
-    enum { MAX_GRID = 5, MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76, MAX_SHARED = 97 };
-    const std::map<int, int> values{{MAX_GRID, maxBlocks()},
-                                    {MULTIPROCESSORS, standIn().computes ? 2 : 132},
-                                    {MAJOR, architecture() / 10},
-                                    {MINOR, architecture() % 10},
-                                    {MAX_SHARED, maxSharedBytes()}};
+    const StandIn& state = standIn();
+    std::map<int, int> values{{HIP ? 29 : 5, maxBlocks()},
+                              {HIP ? 63 : 16, state.computes ? 2 : 132},  // multiprocessors
+                              {HIP ? 74 : 97, maxSharedBytes()},
+                              {HIP ? 87 : 10, state.architecture.starts_with("gfx9") ? 64 : 32},  // lanes
+                              {HIP ? 16 : 18, state.sharesHostMemory}};
+    if (!HIP) values[75] = std::stoi(state.architecture) / 10, values[76] = std::stoi(state.architecture) % 10;
     return query(__func__, [&] { return *value = values.at(attribute), SUCCESS; });
 }
+
+#if HIP
+
+Status hipGetDevicePropertiesR0600(char* properties, int) {
+    std::string name = standIn().architecture + ":sramecc+:xnack-";
+    return query(__func__, [&] { return std::memset(properties, 0, 1472), name.copy(properties + 1160, 255), SUCCESS; });
+}
+
+// Each thread starts as if the program had chosen another card for it.
+Status hipGetDevice(int* device) {
+    return query(__func__, [&] { return *device = pushedContexts() ? 0 : 7, SUCCESS; });
+}
+Status hipSetDevice(int device) {
+    if (device) return release(__func__, [] { return pushedContexts() = 0, false; });
+    return query(__func__, [] { return pushedContexts() = 1, SUCCESS; });
+}
+
+int hipGetLastError() { return std::exchange(lastError, SUCCESS); }
+const char* hipGetErrorString(int code) { return code ? "a planted failure" : "no error from the stand-in"; }
+
+#else
 
 Status cuDevicePrimaryCtxRetain(void** context, int) {
     return query(__func__, [&] { return *context = &allocations, SUCCESS; });
 }
 Status cuCtxPushCurrent_v2(void*) {
-    return query(__func__, [] { return contexts++, SUCCESS; });
-}
-Status cuCtxSetCurrent(void*) {
-    return query(__func__, [] { return SUCCESS; });
-}
-Status cuCtxSynchronize() {
-    return inContext(__func__, [] { return SUCCESS; });
+    return query(__func__, [] { return pushedContexts()++, SUCCESS; });
 }
 Status cuCtxPopCurrent_v2(void**) {
-    return release(__func__, [] { return contexts--, false; });
+    return release(__func__, [] { return pushedContexts()--, false; });
+}
+Status cuCtxSetCurrent(void*) {
+    return query(__func__, [] { return standIn().isThreadBound = true, SUCCESS; });
+}
+
+Status cuFuncSetAttribute(Kernel* function, int, unsigned sharedBytes) {
+    return inContext(__func__, [&] {
+        function->maxSharedBytes = sharedBytes;
+        return sharedBytes <= maxSharedBytes() ? SUCCESS : INVALID_VALUE;
+    });
+}
+
+#endif
+
+Status cuCtxSynchronize() {
+    return inContext(__func__, [] { return standIn().deviceWaits++, SUCCESS; });
 }
 
 Status cuMemGetInfo_v2(size_t* free, size_t* total) {
@@ -164,8 +195,10 @@ Status cuMemGetInfo_v2(size_t* free, size_t* total) {
 Status cuMemAlloc_v2(char** address, size_t bytes) {
     return inContext(__func__, [&] {
         StandIn& state = standIn();
+        if (state.sharesHostMemory && bytes > size_t(sysconf(_SC_PHYS_PAGES) * getpagesize()))
+            misuse("an allocation would have hung the machine");
         if (bytes > state.memory - state.bytesInUse || !(*address = mapGuarded(bytes, state.computes)))
-            return OUT_OF_MEMORY;
+            return lastError = OUT_OF_MEMORY;
         allocations[*address] = bytes;
         state.mostBytesInUse = std::max(state.mostBytesInUse, state.bytesInUse += bytes);
         return SUCCESS;
@@ -182,7 +215,8 @@ Status cuMemFree_v2(char* address) {
     });
 }
 
-Status cuStreamCreate(Stream** stream, unsigned) {
+Status cuStreamCreate(Stream** stream, unsigned flags) {
+    if (flags) misuse("a stream is not ordered with the default one, where the program's own kernels run");
     return inContext(__func__, [&] { return *stream = new Stream, standIn().liveStreams++, SUCCESS; });
 }
 Status cuStreamDestroy_v2(Stream* stream) {
@@ -244,23 +278,19 @@ Status cuModuleGetFunction(Kernel** function, Kernel* module, const char* name) 
     });
 }
 
-Status cuFuncSetAttribute(Kernel* function, int, unsigned sharedBytes) {
-    return inContext(__func__, [&] {
-        function->maxSharedBytes = sharedBytes;
-        return sharedBytes <= maxSharedBytes() ? SUCCESS : INVALID_VALUE;
-    });
-}
-
 Status cuLaunchKernel(Kernel* function, unsigned blocks, unsigned y, unsigned z, unsigned threads, unsigned threadsY,
                       unsigned threadsZ, unsigned sharedBytes, Stream* stream, void** arguments, void**) {
     return queue(__func__, stream, [&] {
         if (!blocks || blocks > maxBlocks() || y * z * threadsY * threadsZ != 1 || threads > 1024 ||
             threads != function->constant("blockSize") || sharedBytes > function->maxSharedBytes)
             misuse("a launch exceeded the device's limits");
+        if (HIP && uint64_t(blocks) * threads >> 32) misuse("a launch had more work-items than AMD allows");
+        if (function->constant("argumentBytes") > MAX_ARGUMENT_BYTES) misuse("a kernel's argument is too large");
         standIn().launches[function->name]++;
         standIn().mostWorkItems = std::max(standIn().mostWorkItems, uint64_t(blocks) * threads);
-        alignas(16) static char parameter[32764];
-        std::memcpy(parameter, arguments[0], function->constant("parameterBytes"));
+        alignas(16) static char parameter[MAX_ARGUMENT_BYTES];
+        std::memcpy(parameter, arguments[0], function->constant("argumentBytes"));
+        if (!standIn().beforeLaunch(function->name, parameter)) return SUCCESS;
         auto body = reinterpret_cast<KernelBody>(dlsym(function->library, "runThread"));
         if (standIn().computes) runGrid(body, parameter, blocks, threads, sharedBytes);
         return SUCCESS;

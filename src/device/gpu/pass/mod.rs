@@ -48,7 +48,6 @@ static FULL: Kernel = kernel(TILE, &defines(TILE));
 /// For cards whose shared memory holds fewer than two full tiles.
 static HALF: Kernel = kernel(TILE - 1, &defines(TILE - 1));
 
-#[cfg(test)]
 pub(super) static KERNELS: &[&Kernel] = &[&FULL, &HALF];
 
 fn has_tensor_cores(device: &Device) -> bool {

@@ -1,0 +1,48 @@
+//! Every kernel, and compiling them all ahead of time.
+
+use super::compiler::{Compiler, built_in};
+use super::kernel::Kernel;
+use super::target::Target;
+use super::{dense, gate, overwrite, pass, pauli_sum, permute, reduce, sampling, sparse};
+use crate::error::Result;
+use crate::invalid;
+
+/// Those that a card of this kind may launch.
+pub fn kernels(target: Target) -> impl Iterator<Item = &'static Kernel> {
+    let lists = [
+        dense::KERNELS,
+        gate::KERNELS,
+        overwrite::KERNELS,
+        pass::KERNELS,
+        pauli_sum::KERNELS,
+        permute::KERNELS,
+        reduce::KERNELS,
+        sampling::KERNELS,
+        sparse::KERNELS,
+    ];
+    lists.into_iter().flatten().copied().filter(move |kernel| (kernel.is_for)(target))
+}
+
+/// A compiler that knows one architecture. It needs no GPU.
+pub struct KernelBuilder {
+    compiler: Compiler,
+    target: Target,
+}
+
+impl KernelBuilder {
+    /// The architecture is named as in `sm_90` or `gfx942`.
+    pub fn new(architecture: &str) -> Result<Self> {
+        let target = Target::named(architecture)
+            .ok_or_else(|| invalid!("{architecture:?} names no GPU architecture, as sm_90 and gfx942 do."))?;
+        Ok(Self { compiler: Compiler::find(target, None)?, target })
+    }
+
+    /// Every kernel, in the form that a build takes through `BEQUEST_KERNELS`. Such lists can be joined end to end.
+    pub fn build(&self) -> Result<Vec<u8>> {
+        let record = |kernel: &Kernel| {
+            let program = kernel.program(self.target);
+            Ok(built_in::record(&program, self.compiler.release(), &self.compiler.machine_code(&program)?))
+        };
+        kernels(self.target).map(record).collect::<Result<Vec<_>>>().map(|records| records.concat())
+    }
+}
