@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.21...4.0)
 
 # The name and version are those of the interface, so that find_package(QuEST 4.3) finds this library.
 project(QuEST VERSION 4.3.0 DESCRIPTION "A fast quantum simulator behind the C API of QuEST" LANGUAGES C CXX)
@@ -29,9 +29,14 @@ endfunction()
 
 if(USER_SOURCE_NAMES)
   quest_add_program(${USER_OUTPUT_EXE_NAME} ${USER_SOURCE_NAMES})
-  add_library(quest_hip_errors STATIC cmake/hip_errors.c)
-  target_link_libraries(quest_hip_errors PRIVATE QuEST::QuEST)
-  target_link_libraries(${USER_OUTPUT_EXE_NAME} PRIVATE quest_hip_errors)
+  if(CMAKE_EXE_LINKER_FLAGS MATCHES "-lamdhip64|[^ ]*/libamdhip64[^ ]*")
+    # Linker flags come before the program's own objects, where --as-needed drops the library. So it is named again.
+    target_link_libraries(${USER_OUTPUT_EXE_NAME} PRIVATE ${CMAKE_MATCH_0})
+  else()
+    add_library(quest_hip_errors STATIC cmake/hip_errors.c)
+    target_link_libraries(quest_hip_errors PRIVATE QuEST::QuEST)
+    target_link_libraries(${USER_OUTPUT_EXE_NAME} PRIVATE quest_hip_errors)
+  endif()
 endif()
 
 if(QUEST_BUILD_TESTS)

@@ -50,7 +50,7 @@ need_nvrtc() {
 # build_with_cmake FOLDER OPTION...: every build shares target/ with cargo, so dependencies are compiled once.
 build_with_cmake() {
     need_cmake
-    cmake -B "$1" -G Ninja --log-level=WARNING "-DQUEST_CARGO_TARGET_DIR=$root/target" "${@:2}"
+    cmake -B "$1" -G Ninja --log-level=WARNING -Werror=author "-DQUEST_CARGO_TARGET_DIR=$root/target" "${@:2}"
     cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
 
