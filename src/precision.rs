@@ -38,6 +38,16 @@ pub const fn narrow(value: C64) -> Amp {
     Amp::new(narrow_real(value.re), narrow_real(value.im))
 }
 
+/// a / b, by Smith's method. The textbook formula divides by |b|², which for a phase is so near 1 that it is rounded
+/// down further than up, and the norm of a state would drift.
+#[inline]
+pub fn quotient(a: C64, b: C64) -> C64 {
+    let quarter_turn = |value: C64| C64::new(value.im, -value.re);
+    let (a, b) = if b.re.abs() >= b.im.abs() { (a, b) } else { (quarter_turn(a), quarter_turn(b)) };
+    let slope = b.im / b.re;
+    C64::new(a.re + a.im * slope, a.im - a.re * slope) / (b.re + b.im * slope)
+}
+
 /// Whole exponents are multiplied out, so that a real or zero base gives an exactly real or zero power.
 #[inline]
 pub fn power(base: C64, exponent: C64) -> C64 {

@@ -4,7 +4,7 @@
 
 use super::matrix::{self, Matrix2, NOT};
 use crate::op::{Action, Op, PauliTerm};
-use crate::precision::{C64, ONE, ZERO};
+use crate::precision::{C64, ONE, ZERO, quotient};
 use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, members};
 use std::ops::Range;
 
@@ -135,7 +135,8 @@ impl Fuser {
         if moved == touched && moved.is_power_of_two() {
             return self.push_single(first, &matrix::on_one_qubit(op, first));
         }
-        if self.merge(op, moved, touched) {
+        let may_merge = !matches!(&op.action, Action::Diagonal { entries, .. } if is_lopsided(entries));
+        if may_merge && self.merge(op, moved, touched) {
             return;
         }
         match op.action {
@@ -198,13 +199,13 @@ impl Fuser {
 
     fn push_single_diagonal(&mut self, wire: u8, factors: [C64; 2]) {
         // It commutes with whatever has read the wire since it was last moved.
-        if factors == [ONE; 2] || self.merge_single(self.wire(wire).mover, wire, &[factors[0], ZERO, ZERO, factors[1]])
-        {
+        let gate = [factors[0], ZERO, ZERO, factors[1]];
+        if factors == [ONE; 2] || !is_lopsided(&factors) && self.merge_single(self.wire(wire).mover, wire, &gate) {
             return;
         }
         if factors.into_iter().all(is_phase) {
             self.circuit.scale *= factors[0];
-            self.link(bit(wire), factors[1] / factors[0]);
+            self.link(bit(wire), quotient(factors[1], factors[0]));
         } else {
             self.add(Gate::Scale { controls: Pattern::ANY, signs: bit(wire), factors }, 0, bit(wire));
         }
@@ -222,8 +223,8 @@ impl Fuser {
                 }
                 if corners.into_iter().all(is_phase) {
                     self.push_single_diagonal(a, [neither, only_a]);
-                    self.push_single_diagonal(b, [ONE, only_b / neither]);
-                    return self.link(touched, both * neither / (only_a * only_b));
+                    self.push_single_diagonal(b, [ONE, quotient(only_b, neither)]);
+                    return self.link(touched, quotient(both * neither, only_a * only_b));
                 }
             }
             _ => {}
@@ -240,9 +241,10 @@ impl Fuser {
     }
 
     fn push_controlled(&mut self, target: u8, controls: Pattern, matrix: Matrix2) {
-        let follows_single = self.wire(target).exposed_mover().is_some_and(
-            |id| matches!(self.circuit.node(id).gate, Gate::Single { controls: Pattern::ANY, matrix } if matrix != NOT),
-        );
+        // After a gate that only permutes and scales, Hadamards would leave rounding errors in place of exact zeros.
+        let follows_single = self.wire(target).exposed_mover().is_some_and(|id| {
+            matches!(self.circuit.node(id).gate, Gate::Single { controls: Pattern::ANY, matrix } if !matrix.contains(&ZERO))
+        });
         if matrix == NOT && controls.mask.is_power_of_two() && follows_single {
             // CNOT = H·CZ·H. The Hadamards merge into their neighbours, and a CZ is nearly free.
             let hadamard = [ONE, ONE, ONE, -ONE];
@@ -329,6 +331,12 @@ impl Fuser {
 /// Near enough to the unit circle that a whole batch of them, or of their inverses, stays in range.
 fn is_phase(factor: C64) -> bool {
     (factor.norm_sqr() - 1.0).abs() < 1e-5
+}
+
+/// Whether the smallest of a diagonal's entries would lose its digits in a matrix that adds it to the largest.
+fn is_lopsided(entries: &[C64]) -> bool {
+    let sizes = || entries.iter().map(C64::l1_norm).filter(|&size| size > 0.0);
+    sizes().fold(0.0, f64::max) > 4.0 * sizes().fold(f64::INFINITY, f64::min)
 }
 
 fn place_of(wire: u8, targets: &[u8]) -> usize {

@@ -5,13 +5,13 @@
 
 use super::circuit::{Circuit, Node};
 use super::matrix::{self, Matrix2};
-use crate::precision::{C64, ONE, Real, widen_real};
+use crate::precision::{C64, ONE, Real, quotient, widen_real};
 use crate::qubits::{MAX_QUBITS, Qubits, bit, members};
 use std::mem::{replace, take};
 
-/// The scale, and the product of any wires' factors, may each be this many powers of two from 1. That leaves the user's
-/// own amplitudes at least two fifths of the exponent's range.
-const DRIFT: i32 = Real::MAX_EXP * 3 / 10;
+/// The scale, and the product of any wires' factors, may each be this many powers of two from 1. In double precision
+/// that leaves room for amplitudes from 1e-200 to 1e200.
+const DRIFT: i32 = if size_of::<Real>() == 8 { 128 } else { 38 };
 const EPSILON: f64 = widen_real(Real::EPSILON);
 
 /// The numbers of a [`Step::Rotation`](super::Step::Rotation).
@@ -20,6 +20,19 @@ pub struct Rotation {
     pub twist: f64,
     pub upper: f64,
     pub lower: f64,
+}
+
+/// The tangent of a number's phase. Within rounding of an axis it is 0 or a power of two. Any other stand-in for a
+/// quarter turn would have an inverse that is rounded the same way every time, and the norm would drift.
+fn tangent(value: C64) -> f64 {
+    let is_negligible = |part: f64, beside: f64| part.abs() <= 1.5 * EPSILON * beside.abs();
+    if is_negligible(value.im, value.re) {
+        0.0
+    } else if is_negligible(value.re, value.im) {
+        (4.0 / EPSILON).copysign(value.im * value.re)
+    } else {
+        value.im / value.re
+    }
 }
 
 pub struct Ledger {
@@ -37,14 +50,15 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(circuit: &Circuit) -> Self {
+    /// Unless it `may_rescale` the state, it owes only phases.
+    pub fn new(circuit: &Circuit, may_rescale: bool) -> Self {
         Self {
             scale: circuit.scale,
             owed: [ONE; MAX_QUBITS],
             frame: [0; MAX_QUBITS],
             applied: vec![false; circuit.links.len()],
             extremes: [1.0; 2],
-            max_drift: 4f64.powi(DRIFT),
+            max_drift: if may_rescale { 4f64.powi(DRIFT) } else { 0.0 },
             // A factor is spread evenly over its range, so on average it takes a quarter of this from either side.
             max_owed: 4f64.powf((4.0 * f64::from(DRIFT) / f64::from(circuit.num_qubits)).min(16.0)),
         }
@@ -113,36 +127,40 @@ impl Ledger {
         }
     }
 
-    /// Writes u · diag(1, owed) as diag(u00, corner) · [1 upper; lower 1] · diag(1, 2^stretch · (1 + i·twist)), and
-    /// owes the left factor in turn. Fails, changing nothing, if `lower` is not real or a factor would leave its range.
-    /// It stretches only when it must, unless that is free.
+    /// Splits the gate `u` into a rotation to run now, and a diagonal to owe. With r = u / u00,
+    ///
+    /// ```text
+    /// u · diag(1, owed) = u00 · diag(1, corner) · [1 upper; lower 1] · diag(1, w),   w = 2^stretch · (1 + i·twist)
+    /// ```
+    ///
+    /// holds if upper = r01 · owed / w, corner = r11 · owed / w and lower = r10 / corner. The twist is chosen to make
+    /// `upper` real, and for a multiple of a unitary `lower` is then real too. The stretch keeps `corner` in range, and
+    /// is 0 unless it must be or is free. Fails, changing nothing, if `lower` is not real or a factor leaves its range.
     pub fn factor(&mut self, wire: u8, u: &Matrix2, stretch_is_free: bool) -> Option<Rotation> {
         let ([least, greatest], drift) = (self.extremes_without(wire), self.max_drift);
         let allowed = (drift * least).min(self.max_owed).recip()..=(drift / greatest).min(self.max_owed);
-        let (owed, scale, first_inverse) = (self.owed[usize::from(wire)], self.scale * u[0], u[0].inv());
-        let right = u[1] * owed * first_inverse;
-        // Past this the twist is a quarter turn to within rounding.
-        let steepest = 4.0 / EPSILON;
-        let twist = if right.im == 0.0 { 0.0 } else { (right.im / right.re).clamp(-steepest, steepest) };
-        let mut untwist = C64::new(1.0, twist).inv();
+        let owed = self.owed[usize::from(wire)];
+        let [r01, r10, r11] = [u[1], u[2], u[3]].map(|element| quotient(element, u[0]));
 
+        let twist = tangent(r01 * owed);
+        let mut owed_over_w = quotient(owed, C64::new(1.0, twist));
         // A twist always shrinks what is owed, so a stretch takes that to the top of its range.
         let mut stretch = 0;
-        let unstretched = u[3] * owed * untwist * first_inverse;
-        if stretch_is_free || !allowed.contains(&unstretched.norm_sqr()) {
-            stretch = ((unstretched.norm_sqr() / allowed.end()).log2() / 2.0).ceil().clamp(-100.0, 100.0) as i8;
-            untwist *= 0.5f64.powi(stretch.into());
+        let unstretched = (r11 * owed_over_w).norm_sqr();
+        if stretch_is_free || !allowed.contains(&unstretched) {
+            stretch = ((unstretched / allowed.end()).log2() / 2.0).ceil().clamp(-100.0, 100.0) as i8;
+            owed_over_w *= 0.5f64.powi(stretch.into());
         }
-        let corner = u[3] * owed * untwist;
-        let (upper, lower, owed) = ((right * untwist).re, u[2] / corner, corner * first_inverse);
+        let (upper, corner) = ((r01 * owed_over_w).re, r11 * owed_over_w);
+        let lower = quotient(r10, corner);
+        let (scale, size) = (self.scale * u[0], corner.norm_sqr());
 
-        let is_real = (corner * lower.im).l1_norm() <= 8.0 * EPSILON * (u[2].l1_norm() + u[3].l1_norm());
+        let is_real = (corner * lower.im).l1_norm() <= 8.0 * EPSILON * (r10.l1_norm() + r11.l1_norm());
         let is_tame = upper.abs().max(lower.re.abs()) < 1024.0 * self.max_owed;
-        let size = owed.norm_sqr();
         let is_in_range = allowed.contains(&size) && (drift.recip()..=drift).contains(&scale.norm_sqr());
         (is_real && is_tame && is_in_range).then(|| {
             self.extremes = [least * size.min(1.0), greatest * size.max(1.0)];
-            (self.owed[usize::from(wire)], self.scale) = (owed, scale);
+            (self.owed[usize::from(wire)], self.scale) = (corner, scale);
             Rotation { stretch, twist, upper, lower: lower.re }
         })
     }

@@ -84,7 +84,7 @@ struct Batch {
 impl Batch {
     fn new(ops: &[Op], num_qubits: u32, shape: Shape) -> Box<Self> {
         let circuit = Circuit::new(ops, num_qubits);
-        Box::new(Self { route: Route::new(&circuit, shape), ledger: Ledger::new(&circuit), circuit, shape })
+        Box::new(Self { route: Route::new(&circuit, shape), ledger: Ledger::new(&circuit, true), circuit, shape })
     }
 
     fn next(&mut self) -> Option<Sweep> {

@@ -389,3 +389,27 @@ fn a_fourier_transform_of_thirty_qubits_takes_four_sweeps() {
     let shape = Shape { tile: 12, pinned: 3, held: 5, chain: 5, permuted: 10, effort: 5, ..SMALL };
     assert_eq!(plan(&ops, 30, shape).count(), 4);
 }
+
+/// Rounding errors of one epsilon a gate add up to some hundreds here, and a bias to some thousands.
+#[test]
+fn the_norm_does_not_drift() {
+    const ROUNDS: u32 = 100_000;
+    let mut random = Random(Mt64::new(5));
+    let mut ops = Vec::new();
+    for round in 0..ROUNDS {
+        let (qubits, turn) = (random.qubits(6), random.phase());
+        let (target, controls) = (bit(qubits[0]), Pattern::ones(bit(qubits[1])));
+        let pauli = |identity: f64, x, z, coefficient| Action::Pauli {
+            identity: identity.into(),
+            term: PauliTerm { x, z, coefficient },
+        };
+        ops.push(pauli(turn.re, target, 0, C64::I * turn.im).into());
+        let (x, z) = if round % 4 < 2 { (target, 0) } else { (0, target) };
+        ops.push(Op { controls, action: pauli(0.0, x, z, ONE) });
+    }
+    let mut machine = Machine { state: (0..64).map(|_| narrow(random.phase())).collect(), shape: SMALL };
+    plan(&ops, 6, SMALL).for_each(|sweep| machine.sweep(&sweep));
+    let norm = machine.state.iter().map(|&amp| widen(amp).norm_sqr()).sum::<f64>() / 64.0;
+    let drift = (norm - 1.0) / widen_real(Real::EPSILON);
+    assert!(drift.abs() < 3.0 * f64::from(ROUNDS).sqrt(), "{drift} epsilons");
+}

@@ -251,7 +251,7 @@ impl<'a> Encoder<'a> {
         self.push(Instruction { code, signs: 0, operands });
         for ratio in ratios {
             self.push_coefficient(ratio, 0);
-            self.push_coefficient(ratio.inv(), 0);
+            self.push_coefficient(crate::precision::quotient(ONE, ratio), 0);
         }
     }
 
