@@ -174,7 +174,9 @@ impl Register {
         // Running it would spoil the host's copy.
         self.announce(WRITING)?;
         self.state.drop_pending();
-        self.overwrite(WRITING, |state| state.transfer(Transfer::Upload(all)))
+        // They are most often its own amplitudes, a little changed.
+        let rounding = self.rounding;
+        self.overwrite(WRITING, |state| state.transfer(Transfer::Upload(all))).map(|()| self.rounding = rounding)
     }
 
     /// Makes the host's copy of some of this rank's amplitudes part of the state.

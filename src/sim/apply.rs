@@ -1,11 +1,12 @@
 //! Applying gates to a state vector, or to either side of a density matrix.
 
-use super::Register;
 use super::gate::{Gate, Lowered};
+use super::{Register, exponential};
 use crate::device::{WideForm, WideOp};
 use crate::engine;
 use crate::error::Result;
-use crate::op::Op;
+use crate::op::{Action, Op};
+use crate::qubits::Pattern;
 use std::f64::consts::PI;
 
 /// Where an operator M stands. A state vector has only a left.
@@ -52,9 +53,7 @@ impl Register {
         // The one gate that can be refused, so that none is queued unless all are.
         Gate::hadamard(targets[0]).lower(self)?;
         for gate in gates {
-            if let Lowered::Op(op) = gate.lower(self)? {
-                self.queue_constant(op)?;
-            }
+            self.queue_constant(gate.lower(self)?)?;
         }
         self.end_call()
     }
@@ -68,18 +67,21 @@ impl Register {
             match &lowered {
                 Lowered::Op(op) => recording.offer(op, gate.generator(op)?.as_ref())?,
                 Lowered::Wide(op) => recording.offer_wide(op)?,
+                Lowered::Exponential { .. } => recording.interrupt("a gate that is not unitary")?,
             }
         }
         self.act(Side::Both, lowered)
     }
 
     /// Queues a unitary that is part of a larger call, and so has no angle of its own.
-    pub(super) fn queue_constant(&mut self, op: Op) -> Result<()> {
+    pub(super) fn queue_constant(&mut self, lowered: Lowered) -> Result<()> {
         self.require_intact()?;
-        if let Some(recording) = &mut self.recording {
-            recording.offer(&op, None)?;
+        match (&mut self.recording, &lowered) {
+            (Some(recording), Lowered::Op(op)) => recording.offer(op, None)?,
+            (Some(recording), _) => recording.interrupt("a gate that is not unitary")?,
+            (None, _) => {}
         }
-        self.act(Side::Both, Lowered::Op(op))
+        self.act(Side::Both, lowered)
     }
 
     pub(super) fn require_side(&self, side: Side) -> Result<()> {
@@ -99,10 +101,21 @@ impl Register {
                 self.enqueue(op.conjugated().relabelled(to_columns))
             }
             (Lowered::Wide(op), side) => self.act_wide(side, op),
+            (Lowered::Exponential { controls, string, phase }, side) => {
+                self.act_in_turn(side, controls, exponential::actions(string, phase))
+            }
         }
     }
 
+    fn act_in_turn(&mut self, side: Side, controls: Pattern, mut actions: Vec<Action>) -> Result<()> {
+        if side == Side::Right {
+            actions.reverse();
+        }
+        actions.into_iter().try_for_each(|action| self.act(side, Lowered::Op(Op { controls, action })))
+    }
+
     fn act_wide(&mut self, side: Side, mut op: WideOp) -> Result<()> {
+        self.rounding.count(2 * op.targets.len() as u64);
         if side != Side::Right {
             self.read(|state| engine::apply_wide(state, &op))?;
         }

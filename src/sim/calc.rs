@@ -1,13 +1,17 @@
 //! Numbers computed from one state or two.
 
 use super::operators::Form;
-use super::{Matrix, Register, check};
+use super::rounding::Rounding;
+use super::{Matrix, Register, check, settings};
 use crate::device::{Coset, Measure, Reduction};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
 use crate::precision::{C64, ONE, widen};
 use crate::qubits::{Pattern, bit};
+
+/// Below this squared distance, a difference of overlaps has lost four digits.
+const CLOSE: f64 = 1e-4;
 
 impl Register {
     pub fn basis_probability(&mut self, basis_state: i64) -> Result<f64> {
@@ -29,7 +33,7 @@ impl Register {
 
     /// ⟨ψ|H|ψ⟩ or Tr(Hρ) for a Hermitian sum.
     pub fn expectation(&mut self, sum: &[PauliTerm]) -> Result<f64> {
-        check::real(self.complex_expectation(sum)?, "expectation value")
+        self.rounding.real(self.complex_expectation(sum)?, "expectation value")
     }
 
     /// ⟨ψ|H|ψ⟩ or Tr(Hρ) for any sum.
@@ -45,7 +49,7 @@ impl Register {
     /// As [`Self::complex_diagonal_expectation`], where the power is known to be Hermitian.
     pub fn diagonal_expectation(&mut self, diagonal: &dyn Matrix, exponent: f64) -> Result<f64> {
         let value = self.complex_diagonal_expectation(diagonal, exponent.into())?;
-        if self.is_density() { check::real(value, "expectation value") } else { Ok(value.re) }
+        if self.is_density() { self.rounding.real(value, "expectation value") } else { Ok(value.re) }
     }
 
     /// The expectation of a power of a diagonal matrix on all qubits.
@@ -77,7 +81,7 @@ impl Register {
     pub fn fidelity(&mut self, other: Option<&mut Self>) -> Result<f64> {
         match self.count_density_matrices(&other) {
             0 => Ok(self.inner_product(other)?.norm_sqr()),
-            1 => check::real(self.inner_product(other)?, "fidelity"),
+            1 => self.rounding_with(&other).real(self.inner_product(other)?, "fidelity"),
             _ => Err(crate::invalid!("For a fidelity, the Quregs cannot both be density matrices: one must be pure.")),
         }
     }
@@ -85,9 +89,10 @@ impl Register {
     /// The Bures distance of two state vectors, the Hilbert-Schmidt distance of two density matrices, or the purified
     /// distance of one of each.
     pub fn distance(&mut self, other: Option<&mut Self>) -> Result<f64> {
+        let rounding = self.rounding_with(&other);
         let squared = match (self.count_density_matrices(&other), other) {
-            (0, other) => 2.0 - 2.0 * check::at_most_one(self.inner_product(other)?.norm())?,
-            (1, other) => 1.0 - check::at_most_one(self.fidelity(other)?)?,
+            (0, other) => self.squared_bures_distance(other, rounding)?,
+            (1, other) => 1.0 - rounding.at_most_one(self.fidelity(other)?)?,
             (_, None) => self.flush().map(|()| 0.0)?,
             (_, Some(other)) => {
                 self.require_same_qubits(other)?;
@@ -96,6 +101,29 @@ impl Register {
             }
         };
         Ok(squared.sqrt())
+    }
+
+    /// 2 - 2·|⟨a|b⟩|. For close states that difference has no digits left, and Σ|a - phase·b|² is taken instead. The two
+    /// are equal if the states are normalised.
+    fn squared_bures_distance(&mut self, mut other: Option<&mut Self>, rounding: Rounding) -> Result<f64> {
+        let overlap = self.inner_product(other.as_deref_mut())?;
+        let difference = 2.0 - 2.0 * rounding.at_most_one(overlap.norm())?;
+        if difference > CLOSE {
+            return Ok(difference);
+        }
+        let sum = match other {
+            Some(other) => {
+                let (phase, other) = (overlap.conj() / overlap.norm(), other.lend_to(self)?);
+                self.read(|state| state.sum(Reduction::Distance(phase, &other)))?.re
+            }
+            None => 0.0,
+        };
+        let are_normalised = (sum - difference).abs() <= settings::epsilon() + 2.0 * rounding.allowance();
+        Ok(if are_normalised { sum } else { difference })
+    }
+
+    fn rounding_with(&self, other: &Option<&mut Self>) -> Rounding {
+        self.rounding.with(other.as_deref().unwrap_or(self).rounding)
     }
 
     fn count_density_matrices(&self, other: &Option<&mut Self>) -> u8 {

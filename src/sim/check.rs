@@ -7,9 +7,6 @@ use crate::op::PauliTerm;
 use crate::precision::C64;
 use crate::qubits::{Pattern, Qubits, bit};
 
-/// Sums over a whole state may stray this many times further than the validation epsilon, as in QuEST.
-const REDUCTION_SLACK: f64 = 100.0;
-
 /// A numerator and a denominator.
 pub(super) type Fraction = [u8; 2];
 pub(super) const CERTAIN: Fraction = [1, 1];
@@ -177,22 +174,4 @@ pub(super) fn negligible(error: f64) -> bool {
 /// Whether `value` is far enough from zero to divide by.
 pub(super) fn significant(value: f64) -> bool {
     value > settings::tolerance().unwrap_or(0.0) && value.is_finite()
-}
-
-/// The real part of a sum over a state that ought to be real.
-pub(super) fn real(value: C64, what: &str) -> Result<f64> {
-    ensure!(
-        negligible(value.im.abs() / REDUCTION_SLACK / value.re.abs().max(1.0)),
-        "The {what} ({value}) was not approximately real, so the state is not valid: is it Hermitian and finite?"
-    );
-    Ok(value.re)
-}
-
-/// An overlap of two states, which only rounding may push above 1.
-pub(super) fn at_most_one(overlap: f64) -> Result<f64> {
-    ensure!(
-        negligible((overlap - 1.0) / REDUCTION_SLACK),
-        "The overlap of the two states ({overlap}) exceeds one, so they are not both normalised."
-    );
-    Ok(overlap.clamp(f64::NEG_INFINITY, 1.0))
 }

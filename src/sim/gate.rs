@@ -2,7 +2,7 @@
 
 use super::check::{self, Controls, List, in_order};
 use super::operators::{Form, Matrix};
-use super::{Register, pauli};
+use super::{Register, exponential, pauli};
 use crate::device::{Operand, WideForm, WideOp};
 use crate::ensure;
 use crate::error::Result;
@@ -65,6 +65,12 @@ pub struct Generator {
 pub(super) enum Lowered<'a> {
     Op(Op),
     Wide(WideOp<'a>),
+    /// exp(i·phase·string), too far from unitary to be one Op.
+    Exponential {
+        controls: Pattern,
+        string: PauliTerm,
+        phase: C64,
+    },
 }
 
 const HALF_TURN: C64 = C64::new(0.0, -0.5);
@@ -186,7 +192,11 @@ impl<'a> Gate<'a> {
             Kind::On(targets, gate) => (targets, gate),
             &Kind::String(string, angle) => {
                 register.require_paulis(&[string], controls)?;
-                return Ok(Lowered::Op(Op { controls, action: turn(pauli::unit(string.x, string.z), angle)? }));
+                let string = pauli::unit(string.x, string.z);
+                return Ok(match angle {
+                    Some(angle) => Lowered::exponential(controls, string, check::finite(angle, "angle")? * -0.5),
+                    None => Lowered::Op(Op { controls, action: turn(string, None)? }),
+                });
             }
         };
         let mask = register.target_set(targets)?;
@@ -198,7 +208,7 @@ impl<'a> Gate<'a> {
             scaling(factor)
         };
         let action = match *gate {
-            Targeted::Paulis(axis, angle) => turn(axis.on(mask), angle.map(C64::from))?,
+            Targeted::Paulis(axis, angle) => turn(axis.on(mask), angle)?,
             Targeted::Phase(factor) => phase(factor),
             Targeted::PhaseShift(angle) => phase(C64::cis(check::finite(angle, "angle")?)),
             Targeted::Rotation(angle, axis) => {
@@ -237,21 +247,21 @@ pub(super) fn scaling(factor: C64) -> Action {
     Action::Diagonal { targets: Qubits::default(), entries: Elements::from_slice(&[factor]) }
 }
 
-/// exp(i·phase·P) for a Hermitian string P.
-pub(super) fn exponential(string: PauliTerm, phase: C64) -> Action {
-    let (sin, cos) = if phase.im == 0.0 {
-        let (sin, cos) = phase.re.sin_cos();
-        (sin.into(), cos.into())
-    } else {
-        (phase.sin(), phase.cos())
-    };
-    Action::Pauli { identity: cos, term: PauliTerm { coefficient: string.coefficient * C64::I * sin, ..string } }
+impl Lowered<'_> {
+    /// exp(i·phase·P) for a Hermitian string P.
+    #[inline]
+    pub(super) fn exponential(controls: Pattern, string: PauliTerm, phase: C64) -> Self {
+        match exponential::is_mild(phase) {
+            true => Self::Op(Op { controls, action: exponential::one_action(string, phase) }),
+            false => Self::Exponential { controls, string, phase },
+        }
+    }
 }
 
 #[inline]
-fn turn(string: PauliTerm, angle: Option<C64>) -> Result<Action> {
+fn turn(string: PauliTerm, angle: Option<f64>) -> Result<Action> {
     Ok(match angle {
-        Some(angle) => exponential(string, check::finite(angle, "angle")? * -0.5),
+        Some(angle) => exponential::one_action(string, (check::finite(angle, "angle")? * -0.5).into()),
         None => Action::Pauli { identity: ZERO, term: string },
     })
 }

@@ -1,6 +1,7 @@
 //! Setting a whole state, from nothing or from other registers.
 
 use super::gate::scaling;
+use super::rounding::Rounding;
 use super::{Deployment, Dimensions, Register, Side, check, environment};
 use crate::device::{Assignment, Device, Fill, Operand};
 use crate::ensure;
@@ -102,7 +103,9 @@ impl Register {
         let total = self.total_probability()?;
         ensure!(check::significant(total.abs()), "A state whose total probability is {total} cannot be renormalised.");
         let factor = self.normaliser(total);
-        self.scale(factor).map(|()| factor)
+        self.scale(factor)?;
+        self.note_normalised();
+        Ok(factor)
     }
 
     fn scale(&mut self, factor: f64) -> Result<()> {
@@ -131,6 +134,9 @@ impl Register {
         let factor = check::finite(own.unwrap_or(ZERO), "coefficient")?;
         let others: Vec<_> = others.into_iter().collect();
         let is_outer_product = matches!(&others[..], [(_, other)] if self.is_density() && !other.is_density());
+        let kept = own.map_or_else(Rounding::default, |_| self.rounding);
+        let mut rounding = others.iter().fold(kept, |most, (_, other)| most.or(other.rounding));
+        rounding.count(1);
         let mut operands = Vec::with_capacity(others.len());
         for (weight, other) in others {
             if is_outer_product {
@@ -146,7 +152,9 @@ impl Register {
             }
             operands => state.combine(factor, operands),
         };
-        if own.is_some() { self.modify("a sum of states", body) } else { self.overwrite(INITIALISING, body) }
+        if own.is_some() { self.modify("a sum of states", body) } else { self.overwrite(INITIALISING, body) }?;
+        self.rounding = rounding;
+        Ok(())
     }
 
     /// Multiplies by a Pauli sum from one side. `workspace` is left holding the old state.
@@ -191,10 +199,12 @@ impl Register {
         self.require_size(remaining.count_ones())?;
         let traced = source.basis_states(Pattern { mask: remaining, value: 0 });
         let bins: Vec<_> = members(source.diagonal_index(remaining)).map(bit).collect();
-        let source = source.lend_to(self)?;
+        let (rounding, source) = (source.rounding, source.lend_to(self)?);
         self.overwrite(INITIALISING, |state| {
             state.assign(Assignment::BinSums { source: &source, over: &traced, bins: &bins })
-        })
+        })?;
+        self.rounding = rounding;
+        Ok(())
     }
 
     pub fn require_size(&self, num_qubits: u32) -> Result<()> {

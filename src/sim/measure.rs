@@ -1,5 +1,6 @@
 //! Probabilities, projectors and measurement.
 
+use super::rounding::Rounding;
 use super::{Register, Side, check};
 use crate::device::{Coset, Measure, Reduction};
 use crate::ensure;
@@ -41,8 +42,8 @@ impl Register {
     /// Measures one qubit, with the draw that QuEST would take.
     pub fn measure(&mut self, qubit: i32) -> Result<Measurement> {
         let target = self.targets(&[qubit])?;
-        let weights = self.normalised_weights(&target)?;
-        let outcome = u64::from(self.random.qubit_outcome(weights[0]));
+        let (weights, total) = self.normalised_weights(&target)?;
+        let outcome = u64::from(self.random.qubit_outcome(weights[0] / total));
         // Rounding can leave the draw in the gap above an outcome that is certain.
         let outcome = if weights[outcome as usize] > 0.0 { outcome } else { 1 - outcome };
         let probability = weights[outcome as usize];
@@ -56,8 +57,11 @@ impl Register {
         let (mut found, mut probability, mut draw) = (Pattern::ANY, 0.0, None);
         for round in targets.rchunks(QUBITS_PER_ROUND) {
             let round: Qubits = round.iter().copied().collect();
-            let weights = if draw.is_none() { self.normalised_weights(&round)? } else { self.weights(found, &round)? };
-            let outcome = pick(&weights, draw.get_or_insert_with(|| self.random.uniform()));
+            let (weights, total) = match draw {
+                None => self.normalised_weights(&round)?,
+                Some(_) => (self.weights(found, &round)?, 1.0),
+            };
+            let outcome = pick(&weights, draw.get_or_insert_with(|| self.random.uniform() * total));
             found = Pattern { mask: found.mask | round.mask(), value: found.value | round.scatter(outcome as u64) };
             probability = weights[outcome];
         }
@@ -89,7 +93,16 @@ impl Register {
     }
 
     fn collapse(&mut self, outcome: Pattern, probability: f64) -> Result<()> {
-        self.keep("a measurement", Side::Both, outcome, self.normaliser(probability))
+        self.keep("a measurement", Side::Both, outcome, self.normaliser(probability))?;
+        self.note_normalised();
+        Ok(())
+    }
+
+    /// A density matrix may still be as far from Hermitian as it was.
+    pub(super) fn note_normalised(&mut self) {
+        if !self.is_density() {
+            self.rounding = Rounding::default();
+        }
     }
 
     /// The factor that turns a total probability of `total` into 1.
@@ -114,16 +127,18 @@ impl Register {
         self.submit(what, projectors)
     }
 
-    /// The first step of a measurement. It makes every refusal, so that a refused one takes no draw.
-    fn normalised_weights(&mut self, qubits: &[u8]) -> Result<Vec<f64>> {
+    /// The first step of a measurement. It makes every refusal, so that a refused one takes no draw. It also gives the
+    /// total that a draw is a share of: 1, as in QuEST, unless rounding has taken the state further than QuEST allows.
+    fn normalised_weights(&mut self, qubits: &[u8]) -> Result<(Vec<f64>, f64)> {
         let weights = self.weights(Pattern::ANY, qubits)?;
         let total: f64 = weights.iter().sum();
+        let error = (total - 1.0).abs();
         ensure!(
-            check::negligible((total - 1.0).abs()) && check::significant(total),
+            self.rounding.explains(error) && check::significant(total),
             "The outcomes' probabilities sum to {total} and not to one. setQuregToRenormalized would rescale them."
         );
         self.begin_change("a measurement")?;
-        Ok(weights)
+        Ok((weights, if check::negligible(error) { 1.0 } else { total }))
     }
 
     pub(super) fn weight(&mut self, given: Pattern) -> Result<f64> {

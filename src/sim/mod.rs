@@ -19,6 +19,7 @@ mod apply;
 mod calc;
 mod check;
 mod deployment;
+mod exponential;
 pub(crate) mod fusion;
 mod gate;
 mod init;
@@ -27,6 +28,7 @@ pub(crate) mod mixture;
 mod noise;
 mod pauli_sum;
 mod register;
+mod rounding;
 mod trotter;
 
 pub use crate::op::PauliTerm;

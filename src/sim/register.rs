@@ -3,6 +3,7 @@
 use super::environment::{self, Fusion};
 use super::gradient::Recording;
 use super::random::Random;
+use super::rounding::Rounding;
 use super::{Deployment, Request};
 use crate::device::gpu;
 use crate::device::{Device, Fill, Operand, Storage};
@@ -67,6 +68,7 @@ pub struct Register {
     /// None where the process's mode holds.
     fusion: Option<Fusion>,
     pub(super) random: Random,
+    pub(super) rounding: Rounding,
     pub(super) noise_sampling: bool,
     pub(super) recording: Option<Box<Recording>>,
 }
@@ -100,7 +102,16 @@ impl Register {
     pub(crate) fn around(device: Box<dyn Device>, dimensions: Dimensions, deployment: Deployment) -> Self {
         let (state, fusion) = (State::new(device), Some(Fusion::Off));
         let random = Random::default().among_ranks(deployment.distributed);
-        Self { state, dimensions, deployment, fusion, random, noise_sampling: false, recording: None }
+        Self {
+            state,
+            dimensions,
+            deployment,
+            fusion,
+            random,
+            rounding: Rounding::default(),
+            noise_sampling: false,
+            recording: None,
+        }
     }
 
     /// Gives this register a generator of its own, in place of the process's.
@@ -176,7 +187,7 @@ impl Register {
     /// Lets `body` replace the whole state. This drops the queue, and revives a lost register.
     pub(crate) fn overwrite<T>(&mut self, what: &str, body: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {
         self.announce(what)?;
-        self.state.overwrite(body)
+        self.state.overwrite(body).inspect(|_| self.rounding = Rounding::default())
     }
 
     /// The up-to-date amplitudes, for a device at `reader`.
@@ -269,6 +280,7 @@ impl Register {
 
     #[inline]
     pub(super) fn enqueue(&mut self, op: Op) -> Result<()> {
+        self.rounding.count(1);
         self.state.push(op)
     }
 

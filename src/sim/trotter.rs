@@ -1,11 +1,11 @@
 //! Exponentials of Pauli sums, by Suzuki's product formulas.
 
-use super::gate::{Lowered, exponential};
+use super::gate::Lowered;
 use super::random::Random;
 use super::{Controls, Register, Side, check, pauli};
 use crate::ensure;
 use crate::error::Result;
-use crate::op::{Op, PauliTerm};
+use crate::op::PauliTerm;
 use crate::precision::{C64, ZERO};
 use crate::qubits::Pattern;
 use crate::sys::memory;
@@ -40,7 +40,7 @@ impl Trotter {
         angle: C64,
         controls: Pattern,
         random: Random,
-        mut emit: impl FnMut(Op) -> Result<()>,
+        mut emit: impl FnMut(Lowered) -> Result<()>,
     ) -> Result<()> {
         if angle == ZERO {
             return Ok(());
@@ -48,7 +48,7 @@ impl Trotter {
         let mut terms = sum.to_vec();
         let mut factor = |term: &PauliTerm, angle: C64| match angle * pauli::weight(term) {
             ZERO => Ok(()),
-            phase => emit(Op { controls, action: exponential(pauli::unit(term.x, term.z), phase) }),
+            phase => emit(Lowered::exponential(controls, pauli::unit(term.x, term.z), phase)),
         };
         (0..self.repetitions).try_for_each(|_| {
             if self.shuffle {
@@ -89,7 +89,7 @@ impl Register {
         let controls = self.controls(controls)?;
         self.require_exponent(sum, controls, angle.into(), trotter)?;
         pauli::require_hermitian(sum)?;
-        trotter.expand(sum, angle.into(), controls, self.random.clone(), |op| self.queue_constant(op))?;
+        trotter.expand(sum, angle.into(), controls, self.random.clone(), |factor| self.queue_constant(factor))?;
         self.end_call()
     }
 
@@ -153,7 +153,7 @@ impl Register {
 
     fn evolve(&mut self, side: Side, sum: &[PauliTerm], angle: C64, trotter: Trotter) -> Result<()> {
         self.begin_change("a non-unitary evolution")?;
-        trotter.expand(sum, angle, Pattern::ANY, self.random.clone(), |op| self.act(side, Lowered::Op(op)))?;
+        trotter.expand(sum, angle, Pattern::ANY, self.random.clone(), |factor| self.act(side, factor))?;
         self.end_call()
     }
 

@@ -95,6 +95,7 @@ pub fn load(path: &Path) -> Result<Register> {
         register.submit("loading a file", (0..half).map(|qubit| Action::Swap(qubit, qubit + half).into()))?;
     }
     register.finish()?;
+    register.rounding = super::rounding::Rounding::UNKNOWN;
     Ok(register)
 }
 
