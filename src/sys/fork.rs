@@ -139,6 +139,11 @@ impl<T: Default> LongLock<T> {
         self.mutex().lock().inspect_err(|_| self.mutex().clear_poison())
     }
 
+    /// None if it is held or poisoned.
+    pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+        self.mutex().try_lock().ok()
+    }
+
     /// Whether a value was ever lost to a fork.
     pub fn was_abandoned(&self) -> bool {
         self.mutex();

@@ -11,7 +11,7 @@ use std::sync::MutexGuard;
 const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 /// Less than this comes from the heap, since a process may have only about 65,000 mappings.
-const LEAST_MAPPED: usize = 128 << 10;
+pub(super) const LEAST_MAPPED: usize = 128 << 10;
 
 /// 2^n amplitudes at a fixed address, aligned for any vector. They start as zeros. Those of a large array are
 /// page-aligned, and a page is placed when first written.

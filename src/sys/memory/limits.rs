@@ -14,17 +14,39 @@ pub fn available() -> u64 {
 
 /// As [`available`], if this many `processes` take as much. They share the machine, but each has its own `ulimit`.
 pub fn available_to_each(processes: u32) -> u64 {
+    room_for_each(processes).saturating_sub(HEADROOM)
+}
+
+/// Whether small allocations can reuse freed memory, which the system still counts as taken.
+pub(super) fn heap_has_room() -> bool {
+    // SAFETY: this only reads the allocator's counts. They wrap at 4 GiB, which can only hide room.
+    let free = u64::from(unsafe { libc::mallinfo() }.fordblks.cast_unsigned());
+    free >= HEADROOM / 4 && room_for_each(1) >= HEADROOM / 2
+}
+
+/// Hands freed memory back to the system.
+pub(super) fn trim_heap() {
+    // SAFETY: any thread may call this at any time.
+    unsafe { libc::malloc_trim(0) };
+}
+
+fn room_for_each(processes: u32) -> u64 {
     let machine = machine_bytes("MemAvailable:").unwrap_or(u64::MAX);
     let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
     let shared = machine.min(room_in_groups(Path::new("/sys/fs/cgroup"), &groups));
     let room = (shared / u64::from(processes)).min(room_in_process());
     // Page tables take 8 bytes a page.
-    (room - room / PAGE * 8).saturating_sub(HEADROOM)
+    room - room / PAGE * 8
 }
 
 /// The machine's memory in bytes, or 0 if the system does not say.
 pub fn total() -> u64 {
     machine_bytes("MemTotal:").unwrap_or(0)
+}
+
+/// What `ulimit -f` allows. A write beyond it ends the process.
+pub fn max_file_bytes() -> u64 {
+    field(Path::new("/proc/self/limits"), "Max file size").unwrap_or(u64::MAX)
 }
 
 fn machine_bytes(key: &str) -> Option<u64> {

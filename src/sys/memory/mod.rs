@@ -7,10 +7,12 @@ mod amps;
 mod limits;
 
 pub use amps::{HostAmps, allocation_turn};
-pub use limits::{available, available_to_each, total};
+pub use limits::{available, available_to_each, max_file_bytes, total};
 
 use crate::error::{Error, Place, Result};
 use crate::precision::Amp;
+use amps::LEAST_MAPPED;
+use limits::{heap_has_room, trim_heap};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Asking the system what is free costs more than a request this small could.
@@ -36,9 +38,13 @@ pub fn require_of_each(bytes: u128, processes: u32) -> Result<()> {
 /// As [`require`], for one of many allocations that outlive the call, and so add up however small each is.
 pub fn keep(bytes: u128) -> Result<()> {
     static UNCHECKED_BYTES: AtomicU64 = AtomicU64::new(0);
+    if bytes == 0 {
+        return Ok(());
+    }
     let counted = bytes.min(SMALL.into()) as u64;
     if UNCHECKED_BYTES.fetch_add(counted, Relaxed) + counted >= SMALL {
-        require_room(bytes, 1)?;
+        require_room(bytes, 1)
+            .or_else(|error| if bytes < LEAST_MAPPED as u128 && heap_has_room() { Ok(()) } else { Err(error) })?;
         UNCHECKED_BYTES.store(0, Relaxed);
     }
     Ok(())
@@ -46,6 +52,10 @@ pub fn keep(bytes: u128) -> Result<()> {
 
 #[cold]
 fn require_room(bytes: u128, processes: u32) -> Result<()> {
+    if bytes <= available_to_each(processes).into() {
+        return Ok(());
+    }
+    trim_heap();
     let room = available_to_each(processes);
     if bytes <= room.into() { Ok(()) } else { Err(refusal(bytes, room)) }
 }
