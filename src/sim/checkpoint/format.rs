@@ -2,8 +2,8 @@
 //!
 //! An error here is the rest of a sentence that begins with the file's name.
 
-use crate::error::Result;
-use crate::precision::{Amp, Real, narrow_real};
+use super::element::Element;
+use crate::error::{Error, Result};
 use crate::sim::Dimensions;
 use crate::{ensure, invalid};
 use crc32fast::Hasher;
@@ -16,56 +16,13 @@ use std::path::Path;
 const VERSION: u32 = 1;
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 const TRAILER_MAGIC: &[u8; 8] = b"bequest\0";
-const TRAILER_BYTES: usize = 16;
+pub const TRAILER_BYTES: usize = 16;
 /// NumPy pads less and orders its keys otherwise, so the header alone shows that a trailer must follow.
-const HEADER_BYTES: usize = 512;
+pub const HEADER_BYTES: usize = 512;
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: u64 = 10_000;
 
 pub type Trailer = [u8; TRAILER_BYTES];
-
-/// How a file stores a complex number.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Element {
-    double: bool,
-    big_endian: bool,
-}
-
-impl Element {
-    const NATIVE: Self = Self { double: size_of::<Real>() == 8, big_endian: cfg!(target_endian = "big") };
-
-    fn named(description: &str) -> Option<Self> {
-        let all =
-            [false, true].into_iter().flat_map(|double| [false, true].map(|big_endian| Self { double, big_endian }));
-        all.into_iter().find(|element| element.description() == description)
-    }
-
-    fn description(self) -> String {
-        format!("'{}c{}'", if self.big_endian { '>' } else { '<' }, self.size())
-    }
-
-    pub fn size(self) -> usize {
-        if self.double { 16 } else { 8 }
-    }
-
-    pub fn decode(self, bytes: &[u8], amps: &mut [Amp]) -> Result<()> {
-        if self == Self::NATIVE {
-            bytemuck::cast_slice_mut(amps).copy_from_slice(bytes);
-            return Ok(());
-        }
-        for (i, part) in bytemuck::cast_slice_mut::<_, Real>(amps).iter_mut().enumerate() {
-            let value = match (self.double, self.big_endian) {
-                (true, false) => f64::from_le_bytes(bytes.as_chunks().0[i]),
-                (true, true) => f64::from_be_bytes(bytes.as_chunks().0[i]),
-                (false, false) => f32::from_le_bytes(bytes.as_chunks().0[i]).into(),
-                (false, true) => f32::from_be_bytes(bytes.as_chunks().0[i]).into(),
-            };
-            *part = narrow_real(value);
-            ensure!(part.is_finite() == value.is_finite(), "holds {value:e}, which is too large for single precision");
-        }
-        Ok(())
-    }
-}
 
 pub fn header(dimensions: Dimensions) -> Vec<u8> {
     header_with(dimensions, Element::NATIVE)
@@ -89,7 +46,7 @@ pub fn trailer(mut checksum: Hasher) -> Trailer {
 }
 
 /// All of a file but its amplitudes, checked against its size.
-pub struct Layout {
+pub struct Metadata {
     pub header: Vec<u8>,
     pub dimensions: Dimensions,
     pub element: Element,
@@ -99,22 +56,24 @@ pub struct Layout {
     pub trailer: Option<Trailer>,
 }
 
-impl Layout {
+impl Metadata {
     pub fn open(path: &Path) -> Result<(File, Self)> {
-        let unopened = |cause| invalid!("could not be opened: {cause}");
+        let unopened = |cause| Error::Io(format!("could not be opened: {cause}"));
         // Opening a pipe would wait for a writer.
         let found = path.metadata().map_err(unopened)?;
         ensure!(
             !(found.is_dir() && (path.join("md.idx").exists() || path.extension().is_some_and(|end| end == "bp"))),
             "is an ADIOS2 checkpoint, as QuEST writes, and cannot be read. Convert its amplitudes to a NumPy array"
         );
-        ensure!(found.is_file(), "could not be opened: it is a directory or a device, not a regular file");
+        if !found.is_file() {
+            return Err(unopened(std::io::Error::other("it is a directory or a device, not a regular file")));
+        }
         let file = File::open(path).map_err(unopened)?;
         let mut start = Vec::new();
         (&file).take(MAX_HEADER_BYTES).read_to_end(&mut start).map_err(unopened)?;
-        let mut layout = Self::from_header(&start)?;
-        layout.trailer = layout.read_trailer(&file, file.metadata().map_err(unopened)?.len())?;
-        Ok((file, layout))
+        let mut metadata = Self::from_header(&start)?;
+        metadata.trailer = metadata.read_trailer(&file, file.metadata().map_err(unopened)?.len())?;
+        Ok((file, metadata))
     }
 
     fn from_header(start: &[u8]) -> Result<Self> {
@@ -137,10 +96,12 @@ impl Layout {
 
         let description = array.dtype().descr();
         let element = Element::named(&description).ok_or_else(|| {
-            invalid!("holds elements of type {description}, not complex64 or complex128. Save array.astype(complex)")
+            invalid!(
+                "holds elements of type {description}, which cannot be read as amplitudes. Save array.astype(complex)"
+            )
         })?;
         let (len, is_density) = match *array.shape() {
-            [len] | [len, 1] => (len, false),
+            [len] | [len, 1] | [1, len] => (len, false),
             [rows, columns] if rows == columns => (rows, true),
             _ => (0, false),
         };
@@ -155,7 +116,7 @@ impl Layout {
     }
 
     fn read_trailer(&self, file: &File, size: u64) -> Result<Option<Trailer>> {
-        let end = self.header.len() as u128 + u128::from(self.dimensions.num_amps()) * self.element.size() as u128;
+        let end = self.header.len() as u128 + u128::from(self.dimensions.num_amps()) * self.element.size as u128;
         let is_ours = self.header == header_with(self.dimensions, self.element);
         if u128::from(size) == end && !is_ours {
             return Ok(None);

@@ -1,7 +1,5 @@
 //! A file that takes the place of another only once it is complete and on the disk.
 
-use crate::error::Result;
-use crate::invalid;
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
@@ -10,21 +8,38 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 const SUFFIX: &str = ".partial";
+/// Added to a locked file's name to name the one that many ranks write.
+const SHARED: &str = ".ranks";
+/// Linux's own limit.
+const MAX_LINKS: usize = 40;
 
 /// Dropping it removes the file.
 pub struct Staged {
     file: NamedTempFile,
+    /// On CIFS only the descriptor that holds a file's lock may write to it, so a shared file's lock is on another.
+    _lock: Option<NamedTempFile>,
     target: PathBuf,
 }
 
-impl Staged {
-    pub fn beside(target: &Path) -> Result<Self> {
-        Self::create(target).map_err(|cause| invalid!("The file {target:?} could not be opened for writing: {cause}."))
+/// The file that writing to `name` would write, which need not exist. A link stays a link.
+pub fn resolve(name: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(name)?;
+    for _ in 0..MAX_LINKS {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Ok(path) };
+        let folder = folder.canonicalize()?;
+        match fs::read_link(folder.join(name)) {
+            Ok(next) => path = folder.join(next),
+            // Pushing a name would drop the slash that shows a folder was meant.
+            Err(_) if path.as_os_str().as_bytes().ends_with(b"/") => return Err(ErrorKind::IsADirectory.into()),
+            Err(_) => return Ok(folder.join(name)),
+        }
     }
+    Err(io::Error::other("its symbolic links form a loop"))
+}
 
-    fn create(name: &Path) -> io::Result<Self> {
-        // A link stays a link, and the file that it leads to is replaced.
-        let target = name.canonicalize().or_else(|_| std::path::absolute(name))?;
+impl Staged {
+    /// An empty file for a [`resolve`]d name. If it `is_shared`, other processes may write to it too.
+    pub fn beside(target: &Path, is_shared: bool) -> io::Result<Self> {
         let existing = match target.metadata() {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Ok(found) if found.is_dir() => {
@@ -41,11 +56,19 @@ impl Staged {
         let prefix = format!(".bequest-{:08x}-", crc32fast::hash(name.as_bytes()));
         remove_abandoned(folder, &prefix);
         let mode = existing.clone().unwrap_or(Permissions::from_mode(0o666));
-        let file = tempfile::Builder::new().prefix(&prefix).suffix(SUFFIX).permissions(mode).tempfile_in(folder)?;
+        let mut builder = tempfile::Builder::new();
+        let locked = builder.prefix(&prefix).suffix(SUFFIX).permissions(mode).tempfile_in(folder)?;
         // Some file systems have neither modes nor locks. There nothing is taken for abandoned.
+        let _ = locked.as_file().lock();
+        let (file, _lock) = if is_shared {
+            locked.as_file().set_len(1)?;
+            let name = locked.path().file_name().unwrap_or_default();
+            (builder.prefix(name).rand_bytes(0).suffix(SHARED).tempfile_in(folder)?, Some(locked))
+        } else {
+            (locked, None)
+        };
         let _ = existing.map(|mode| file.as_file().set_permissions(mode));
-        let _ = file.as_file().lock();
-        Ok(Self { file, target })
+        Ok(Self { file, _lock, target: target.into() })
     }
 
     pub fn path(&self) -> &Path {
@@ -72,6 +95,9 @@ fn remove_abandoned(folder: &Path, prefix: &str) {
             && entry.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
             && File::options().write(true).open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
         {
+            let mut shared = entry.path().into_os_string();
+            shared.push(SHARED);
+            let _ = fs::remove_file(shared);
             let _ = fs::remove_file(entry.path());
         }
     }

@@ -1,7 +1,7 @@
 use super::*;
 use crate::device::Fill;
 use crate::precision::{C64, Real};
-use crate::sim::Dimensions;
+use crate::sim::{Dimensions, environment};
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
@@ -49,7 +49,11 @@ fn version_1_and_numpy_files_load() {
     for name in names {
         let mut register = load(&sample(&name)).unwrap();
         assert_eq!(register.is_density(), name.contains("matrix"), "{name}");
-        assert_eq!(amplitudes(&mut register), sample_amplitudes(), "{name}");
+        // A file with no imaginary parts holds the whole part of each real one, less 8 if it can be negative.
+        let real = |amp: Amp| Amp::from(amp.re.floor() - if name.contains("unsigned") { 0.0 } else { 8.0 });
+        let expected =
+            sample_amplitudes().into_iter().map(|amp| if name.starts_with("real") { real(amp) } else { amp });
+        assert!(amplitudes(&mut register).into_iter().eq(expected), "{name}");
     }
 }
 
@@ -83,7 +87,7 @@ fn other_files_are_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("old.bp")).unwrap();
     for (path, cause) in [
-        (sample("refuse_real.npy"), "'<f8', not complex"),
+        (sample("refuse_half.npy"), "'<f2', which cannot be read"),
         (sample("refuse_length.npy"), "shape [6]"),
         (sample("refuse_oblong.npy"), "shape [2, 8]"),
         (sample("refuse_archive.npz"), "numpy.savez"),
@@ -128,6 +132,51 @@ fn only_a_writable_regular_file_is_replaced_and_it_keeps_its_mode_and_links() {
     save(&mut register, &link).unwrap();
     assert!(link.is_symlink() && load(&file).is_ok());
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o660);
+}
+
+#[test]
+fn a_dangling_link_is_followed_and_a_loop_is_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    fs::create_dir(path("runs")).unwrap();
+    for (link, target) in [("latest", "runs/next"), ("runs/next", "../state.npy"), ("loop", "loop")] {
+        std::os::unix::fs::symlink(target, path(link)).unwrap();
+    }
+    let mut register = filled(2, false, Fill::Ramp { first: 0 });
+    save(&mut register, &path("latest")).unwrap();
+    assert!(path("latest").is_symlink() && path("runs/next").is_symlink() && load(&path("state.npy")).is_ok());
+    for name in ["loop", "absent/state.npy", "absent/"] {
+        assert!(matches!(save(&mut register, &path(name)), Err(Error::Io(_))), "{name}");
+        assert!(matches!(load(&path(name)), Err(Error::Io(_))), "{name}");
+    }
+}
+
+#[test]
+fn ranks_write_whole_pages_of_their_own_and_leave_at_most_a_page() {
+    for (num_qubits, number) in (0..20).flat_map(|num_qubits| (0..4).map(move |number| (num_qubits, number))) {
+        let share = Share { number, num_shares: 4, num_qubits };
+        let (all, own) = (share.indices(), share.own_pages());
+        assert!(all.start <= own.start && own.start <= own.end && own.end <= all.end);
+        assert!(
+            own.is_empty() || [own.start, own.end].iter().all(|&index| offset_of(index).is_multiple_of(PAGE_BYTES))
+        );
+        assert!(((all.end - all.start) - (own.end - own.start)) * AMP_BYTES <= PAGE_BYTES);
+    }
+}
+
+#[test]
+fn a_shared_file_is_not_locked_and_is_removed_only_once_abandoned() {
+    let folder = tempfile::tempdir().unwrap();
+    let target = folder.path().join("state.npy");
+    let live = Staged::beside(&target, true).unwrap();
+    assert!(File::open(live.path()).unwrap().try_lock().is_ok());
+    // Copies have no lock, like the files of a save that was killed.
+    for path in fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>() {
+        fs::copy(&path, path.to_str().unwrap().replace(".partial", "-killed.partial")).unwrap();
+    }
+    drop(Staged::beside(&target, false).unwrap());
+    live.commit().unwrap();
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
 /// The path to save to, if this process was started by [`rerun`].
