@@ -61,7 +61,7 @@ impl Leg {
 
 /// What one rank contributes to another under a matrix: the sum of some of its slices, and a factor for each of the
 /// receiver's. A slice is named by its values of the local targets.
-pub struct Parcel {
+pub struct Contribution {
     pub slices: Vec<u64>,
     pub factors: Vec<C64>,
 }
@@ -94,22 +94,22 @@ impl Split {
         op.moved() & self.remote() != 0
     }
 
-    /// The parcels that `op` takes from the rank whose first index is `from` to the one whose first is `to`. Columns
+    /// The contributions that `op` takes from the rank whose first index is `from` to the one whose first is `to`. Columns
     /// of zeros are left out and equal ones are added, so a channel sends much less than its size suggests.
-    pub fn parcels(self, op: &Op, from: u64, to: u64) -> Vec<Parcel> {
+    pub fn contributions(self, op: &Op, from: u64, to: u64) -> Vec<Contribution> {
         let targets = op.moved() & self.local();
         let slices = || (0..1 << targets.count_ones()).map(|slice| deposit(slice, targets));
         let index = |rank, slice| rank & op.moved() | slice | op.controls.value;
-        let mut parcels: Vec<Parcel> = Vec::new();
+        let mut contributions: Vec<Contribution> = Vec::new();
         for column in slices() {
             let factors: Vec<C64> = slices().map(|row| element(op, index(to, row), index(from, column))).collect();
-            if let Some(parcel) = parcels.iter_mut().find(|parcel| parcel.factors == factors) {
-                parcel.slices.push(column);
+            if let Some(contribution) = contributions.iter_mut().find(|contribution| contribution.factors == factors) {
+                contribution.slices.push(column);
             } else if factors.iter().any(|&factor| factor != ZERO) {
-                parcels.push(Parcel { slices: vec![column], factors });
+                contributions.push(Contribution { slices: vec![column], factors });
             }
         }
-        parcels
+        contributions
     }
 
     /// The most that `legs` send, over all ranks, in units of the whole state.
@@ -131,8 +131,8 @@ impl Split {
         let remote = op.moved() & self.remote();
         let ranks = || (0..1 << remote.count_ones()).map(|rank| deposit(rank, remote));
         let pairs = ranks().flat_map(|from| ranks().map(move |to| (from, to))).filter(|(from, to)| from != to);
-        let parcels: usize = pairs.map(|(from, to)| self.parcels(op, from, to).len()).sum();
-        parcels as f64 * fraction(op.moved() | op.controls.mask)
+        let contributions: usize = pairs.map(|(from, to)| self.contributions(op, from, to).len()).sum();
+        contributions as f64 * fraction(op.moved() | op.controls.mask)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Runs the planner's trades, and operators whose elements are borrowed.
 
 use super::ClusterBackend;
-use super::stream::{Route, lend};
+use super::stream::{Peers, lend};
 use crate::device::{Assignment, Coset, Device, Operand, WideForm, WideOp, Work};
 use crate::error::Result;
 use crate::op::{Action, Op, PauliTerm};
@@ -29,8 +29,8 @@ impl ClusterBackend<'_> {
         self.attempt(|state| {
             let Some(controls) = controls else { return Ok(()) };
             let mut apply = |elements: Operand| state.run(Work::Wide(&WideOp { controls, targets, elements, ..*op }));
-            if let Some(block) = used.as_block() {
-                return apply(block.of(&whole));
+            if let Some(segment) = used.as_segment() {
+                return apply(segment.of(&whole));
             }
             let mut picked = make(targets.len() as u32)?;
             let free: Vec<u64> = members(used.free).map(|bit| 1 << bit).collect();
@@ -53,30 +53,29 @@ impl ClusterBackend<'_> {
         }
     }
 
-    /// In each round, every rank trades one block with one other.
+    /// In each round, every rank trades one segment with one other.
     fn exchange(&mut self, local: &Qubits, remote: &Qubits, controls: Pattern) {
         for round in 1..1 << remote.len() {
             let peer = self.share.shifted(remote.scatter(round));
             let shift = local.scatter(remote.gather(peer.start)) | controls.value;
-            let peer = [self.rank_of(peer.start)];
             self.stream(
-                Route { fixed: local.mask() | controls.mask, slots: 2, to: &peer, from: &peer },
-                |state, tray| tray.pack(0, &lend(state)?, &[shift]),
-                |state, tray| tray.unpack(state, shift, |chunk, slots| chunk.copy_from(&slots[1])),
+                Peers::pair(self.rank_of(peer.start), local.mask() | controls.mask),
+                |state, buffer| buffer.pack(0, &lend(state)?, &[shift]),
+                |state, buffer| buffer.unpack(state, shift, |chunk, slots| chunk.copy_from(&slots[1])),
             );
         }
     }
 
     fn pauli_across(&mut self, identity: C64, term: &PauliTerm, controls: Pattern) {
-        let (share, peer) = (self.share, [self.rank_of(self.share.start ^ term.x)]);
+        let (share, peer) = (self.share, self.rank_of(self.share.start ^ term.x));
         // The higher rank takes its chunks in shifted order, so that each step pairs the two that mix.
-        let shift = controls.value | if peer[0] < self.world.rank { term.x & share.mask() } else { 0 };
+        let shift = controls.value | if peer < self.world.rank { term.x & share.mask() } else { 0 };
         self.stream(
-            Route { fixed: controls.mask, slots: 2, to: &peer, from: &peer },
-            |state, tray| tray.pack(0, &lend(state)?, &[shift]),
-            |state, tray| {
-                let term = tray.chunk.shifted(share.start ^ shift ^ term.x).term(term);
-                tray.unpack(state, shift, |chunk, slots| {
+            Peers::pair(peer, controls.mask),
+            |state, buffer| buffer.pack(0, &lend(state)?, &[shift]),
+            |state, buffer| {
+                let term = buffer.chunk.shifted(share.start ^ shift ^ term.x).term(term);
+                buffer.unpack(state, shift, |chunk, slots| {
                     if term.x | term.z == 0 {
                         return chunk.combine(identity, &[(term.coefficient, slots[1].clone())]);
                     }
@@ -87,31 +86,38 @@ impl ClusterBackend<'_> {
         );
     }
 
-    /// Rebuilds each slice of this rank from the parcels that it keeps and those that it is sent.
+    /// Rebuilds each slice of this rank from the contributions that it keeps and those that it is sent.
     fn matrix_across(&mut self, op: &Op, controls: Pattern) {
         let (split, own, moved) = (self.storage().split, self.share.start, op.moved());
         let (targets, remote) = (moved & split.local(), moved & split.remote());
         let peers = || (0..1 << remote.count_ones()).map(|flips| own ^ deposit(flips, remote));
         let list = |peers: &mut dyn Iterator<Item = u64>, sending: bool| -> (Vec<u32>, Vec<_>) {
-            let parcels = |peer| if sending { split.parcels(op, own, peer) } else { split.parcels(op, peer, own) };
-            peers.flat_map(|peer| std::iter::repeat(self.rank_of(peer)).zip(parcels(peer))).unzip()
+            let contributions =
+                |peer| if sending { split.contributions(op, own, peer) } else { split.contributions(op, peer, own) };
+            peers.flat_map(|peer| std::iter::repeat(self.rank_of(peer)).zip(contributions(peer))).unzip()
         };
         let ((to, outgoing), (from, incoming)) = (list(&mut peers(), true), list(&mut peers().skip(1), false));
         let kept = outgoing.iter().enumerate().filter(|&(slot, _)| to[slot] == self.world.rank);
-        let sources: Vec<_> = kept.chain((to.len()..).zip(&incoming)).collect();
+        let width = 1 << moved.count_ones();
+        let sources: Vec<_> = kept.chain((width..).zip(&incoming)).collect();
         self.stream(
-            Route { fixed: targets | controls.mask, slots: 2 << moved.count_ones(), to: &to, from: &from },
-            |state, tray| {
+            Peers { fixed: targets | controls.mask, width, to, from },
+            |state, buffer| {
                 let state = lend(state)?;
-                outgoing.iter().enumerate().try_for_each(|(slot, parcel)| {
-                    tray.pack(slot, &state, &parcel.slices.iter().map(|s| s | controls.value).collect::<Vec<_>>())
+                outgoing.iter().enumerate().try_for_each(|(slot, contribution)| {
+                    buffer.pack(
+                        slot,
+                        &state,
+                        &contribution.slices.iter().map(|s| s | controls.value).collect::<Vec<_>>(),
+                    )
                 })
             },
-            |state, tray| {
+            |state, buffer| {
                 (0..1 << targets.count_ones()).try_for_each(|row| {
-                    tray.unpack(state, deposit(row, targets) | controls.value, |chunk, slots| {
-                        let terms =
-                            sources.iter().map(|(slot, parcel)| (parcel.factors[row as usize], slots[*slot].clone()));
+                    buffer.unpack(state, deposit(row, targets) | controls.value, |chunk, slots| {
+                        let terms = sources
+                            .iter()
+                            .map(|(slot, contribution)| (contribution.factors[row as usize], slots[*slot].clone()));
                         chunk.combine(ZERO, &terms.filter(|term| term.0 != ZERO).collect::<Vec<_>>())
                     })
                 })

@@ -1,13 +1,15 @@
 //! Every call to MPI.
 
 use super::world::{Launch, Link, Message, Wait, World};
+use crate::device::gpu::Vendor;
 use crate::ensure;
 use crate::error::Result;
+use crate::sys::variables;
 use mpi::environment::{is_finalized, is_initialized};
 use mpi::ffi::*;
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int, c_void};
 use std::mem::zeroed;
-use std::ptr::null_mut;
+use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -62,29 +64,34 @@ impl World {
             });
             check(MPI_Comm_free(&mut node));
             let link: Box<dyn Link> = Box::new(Mpi { work, farewell, closed: AtomicBool::new(false) });
-            let world = Self { rank, size, rank_on_node, ranks_on_node, link: Some(link), ..Self::default() };
-            Ok(Self { gpu_aware: world.all(world.agree(is_gpu_aware())?), ..world })
+            let gpu_aware = link.reads_gpu_memory(Vendor::Nvidia).unwrap_or(false);
+            Ok(Self { rank, size, rank_on_node, ranks_on_node, gpu_aware, link: Some(link), ..Self::default() })
         }
     }
 }
 
-/// Open MPI and MPICH 4 answer through an extension. Cray's MPICH has only its variable.
-fn is_gpu_aware() -> Result<bool> {
-    if let Some(chosen) = std::env::var_os("QUEST_GPU_AWARE_MPI").filter(|value| !value.is_empty()) {
-        ensure!(
-            chosen == "1" || chosen == "0",
-            "The environment variable QUEST_GPU_AWARE_MPI is {chosen:?}, but must be one of: 1, 0."
-        );
-        return Ok(chosen == "1");
-    }
-    // SAFETY: where the function exists, it has this signature.
-    let query: Option<extern "C" fn() -> c_int> =
-        unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, c"MPIX_Query_cuda_support".as_ptr())) };
+/// What the loaded MPI says of a vendor's memory, if it has a way to say. Open MPI and MPICH 4 have extensions.
+fn query_gpu_support(vendor: Vendor) -> Option<bool> {
+    // SAFETY: this only looks a name up.
+    let symbol = |name: &CStr| NonNull::new(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) });
+    let query = match vendor {
+        Vendor::Nvidia => symbol(c"MPIX_Query_cuda_support")?,
+        Vendor::Amd => symbol(c"MPIX_Query_rocm_support").or_else(|| symbol(c"MPIX_Query_hip_support"))?,
+    };
     // Open MPI 4 answers for how it was built, even when that support is switched off, as conda-forge ships it.
-    // SAFETY: where the variable exists, it is a C bool.
-    let switch = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"opal_cuda_support".as_ptr()).cast::<bool>().as_ref() };
-    let on_cray = std::env::var_os("MPICH_GPU_SUPPORT_ENABLED").is_some_and(|value| value == "1");
-    Ok(on_cray || (query.is_some_and(|query| query() == 1) && switch != Some(&false)))
+    let switch = symbol(c"opal_cuda_support").filter(|_| vendor == Vendor::Nvidia);
+    // SAFETY: each query has this signature, and the switch is a C bool.
+    unsafe {
+        let query = std::mem::transmute::<NonNull<c_void>, extern "C" fn() -> c_int>(query);
+        Some(query() == 1 && switch.is_none_or(|switch| switch.cast::<bool>().read()))
+    }
+}
+
+fn is_cray_mpich() -> bool {
+    // SAFETY: the text has the room that MPI asks for.
+    let (mut text, mut len) = (vec![0_u8; unsafe { RSMPI_MAX_LIBRARY_VERSION_STRING } as usize], 0);
+    check(unsafe { MPI_Get_library_version(text.as_mut_ptr().cast(), &mut len) });
+    String::from_utf8_lossy(&text).to_uppercase().contains("CRAY MPICH")
 }
 
 /// MPI ends the job itself on an error, unless the program has given its communicator another handler.
@@ -123,7 +130,7 @@ impl Link for Mpi {
         check(unsafe { MPI_Bcast(bytes.as_mut_ptr().cast(), count, RSMPI_UINT8_T, root as c_int, self.work) });
     }
 
-    unsafe fn post(&self, sends: &[Message], receives: &[Message]) -> Wait<'_> {
+    unsafe fn post(&self, sends: &[Message], receives: &[Message]) -> Wait<'_, Vec<usize>> {
         let mut requests = vec![unsafe { RSMPI_REQUEST_NULL }; receives.len() + sends.len()];
         for (i, (message, request)) in receives.iter().chain(sends).zip(&mut requests).enumerate() {
             let (address, count, peer) = (message.address.cast(), message.len as c_int, message.peer as c_int);
@@ -143,6 +150,15 @@ impl Link for Mpi {
                 count as usize
             };
             statuses[..num_receives].iter().map(|status| length(status)).collect()
+        })
+    }
+
+    fn reads_gpu_memory(&self, vendor: Vendor) -> Result<bool> {
+        Ok(match variables::choice(&["QUEST_GPU_AWARE_MPI"], &[("1", true), ("0", false)])? {
+            Some(chosen) => chosen,
+            // Sites set this variable for every job, but it speaks only for Cray's library.
+            None if is_cray_mpich() => variables::text("MPICH_GPU_SUPPORT_ENABLED").is_some_and(|value| value == "1"),
+            None => query_gpu_support(vendor) == Some(true),
         })
     }
 

@@ -1,14 +1,16 @@
 //! A back end that spreads a state over the local back ends of many ranks.
 //!
-//! Rank r holds the r-th block of amplitudes. Most methods only restrict their arguments to that block ([`share`]) and
+//! Rank r holds the r-th segment of amplitudes. Most methods only restrict their arguments to that segment ([`share`]) and
 //! add up the ranks' results; the others trade amplitudes through a [`stream`].
 //!
 //! A rank whose device fails remembers it, stops computing, and goes on trading. All ranks hear of it at the end of the
 //! next method that communicates.
 
 mod gates;
+mod handshake;
 #[cfg(feature = "mpi")]
 mod link;
+mod machines;
 mod share;
 mod sparse;
 mod stream;
@@ -17,6 +19,7 @@ mod sums;
 mod tests;
 mod world;
 
+pub use handshake::on_lone_sync;
 pub use world::{Launch, World, world};
 
 use super::work::parts;
@@ -26,7 +29,7 @@ use crate::op::{Op, PauliTerm};
 use crate::plan::Shape;
 use crate::plan::exchange::Split;
 use crate::precision::{Amp, ZERO};
-use share::Block;
+use share::Segment;
 use std::hash::Hash;
 use std::ops::Range;
 use std::panic::Location;
@@ -37,7 +40,7 @@ type Make = Arc<dyn Fn(u32) -> Result<Box<dyn Device>> + Send + Sync>;
 
 pub struct ClusterBackend<'a> {
     local: Box<dyn Device + 'a>,
-    share: Block,
+    share: Segment,
     world: &'static World,
     make: Make,
     /// The same on every rank, and different for every state.
@@ -45,13 +48,13 @@ pub struct ClusterBackend<'a> {
     /// What went wrong on this rank that the others have yet to hear.
     failure: Option<Error>,
     /// In half of a state, where the whole keeps its failure.
-    heir: Option<&'a mut Option<Error>>,
+    failure_of_whole: Option<&'a mut Option<Error>>,
 }
 
 impl Drop for ClusterBackend<'_> {
     fn drop(&mut self) {
-        if let Some(heir) = &mut self.heir {
-            **heir = self.failure.take();
+        if let Some(failure_of_whole) = &mut self.failure_of_whole {
+            **failure_of_whole = self.failure.take();
         }
     }
 }
@@ -66,14 +69,22 @@ impl ClusterBackend<'_> {
     ) -> Result<Self> {
         let local_qubits = num_qubits - world.rank_qubits();
         let local = world.allocate(local_qubits, place, || {
-            let mut buffer = world.buffer(place);
+            let mut buffer = world.buffers(place);
             if buffer.is_none() {
                 *buffer = Some(make(stream::buffer_qubits(world.chunk_qubits(place)))?);
             }
             make(local_qubits)
         })?;
-        let share = Block { start: u64::from(world.rank) << local_qubits, num_qubits: local_qubits };
-        Ok(Self { local, share, world, make: Arc::new(make), serial: world.next_serial(), failure: None, heir: None })
+        let share = Segment { start: u64::from(world.rank) << local_qubits, num_qubits: local_qubits };
+        Ok(Self {
+            local,
+            share,
+            world,
+            make: Arc::new(make),
+            serial: world.next_serial(),
+            failure: None,
+            failure_of_whole: None,
+        })
     }
 
     fn place(&self) -> Place {
@@ -97,14 +108,14 @@ impl ClusterBackend<'_> {
 
     /// Ranks that call this from different places, or on different states, have made different calls.
     #[track_caller]
-    fn roll_call(&mut self, topic: impl Hash, counts: [usize; 2]) -> Result<[usize; 2]> {
-        self.world.roll_call((Location::caller(), self.serial, topic), self.failure.take().as_ref(), counts)
+    fn handshake(&mut self, topic: impl Hash, counts: [usize; 2]) -> Result<[usize; 2]> {
+        self.world.handshake((Location::caller(), self.serial, topic), self.failure.take().as_ref(), counts)
     }
 
     /// Fails on every rank if any has failed.
     #[track_caller]
     fn agree(&mut self) -> Result<()> {
-        self.roll_call((), [0; 2]).map(drop)
+        self.handshake((), [0; 2]).map(drop)
     }
 
     /// This rank's part of one complex sum.
@@ -112,21 +123,23 @@ impl ClusterBackend<'_> {
         parts(&[self.attempt(|state| state.sum(reduction))])
     }
 
-    fn own_bin_sums(&mut self, over: &Coset, bins: &[u64], measure: Measure) -> Vec<f64> {
+    fn own_bin_sums(&mut self, over: &Coset, bins: &[u64], measure: Measure) -> Result<Vec<f64>> {
+        self.world.require::<f64>(2 << bins.len())?;
         let mut sums = vec![0.0; 1 << bins.len()];
         if let Some((over, bins)) = self.share.bins(over, bins) {
             let own = self.attempt(|state| state.reduce(Reduction::Bins { over: &over, bins: &bins.masks, measure }));
             (0..).zip(own).for_each(|(bin, sum)| sums[bins.number(bin) as usize] = sum);
         }
-        sums
+        Ok(sums)
     }
 
-    /// All of an operand that may be distributed. It is no longer than a density matrix's column, so it fits.
+    /// All of an operand that may be distributed.
     fn whole<'o>(&mut self, operand: &'o Operand) -> Result<Operand<'o>> {
         let held = operand.part(0, operand.local_qubits());
         if held.num_qubits == operand.num_qubits {
             return Ok(held);
         }
+        self.world.require::<Amp>(2 << operand.num_qubits)?;
         let (mut amps, make) = (vec![Amp::ZERO; 1 << held.num_qubits], self.make.clone());
         self.attempt(|_| {
             let mut copy = make(held.num_qubits)?;
@@ -140,7 +153,7 @@ impl ClusterBackend<'_> {
     /// This rank's part of a vector with one entry for each column.
     fn own_columns<'o>(&self, columns: &'o Operand) -> Operand<'o> {
         let num_qubits = columns.num_qubits - self.world.rank_qubits();
-        Block { start: u64::from(self.world.rank) << num_qubits, num_qubits }.of(columns)
+        Segment { start: u64::from(self.world.rank) << num_qubits, num_qubits }.of(columns)
     }
 
     /// What `rank` holds of the `len` amplitudes from `start`: its first local index, and a range within them.
@@ -151,20 +164,23 @@ impl ClusterBackend<'_> {
     }
 
     /// For the calls that one rank may make alone, and whose failure only it hears of at first. The error is not a
-    /// device's, so that the caller still brings this state to the next roll call.
+    /// device's, so that the caller still brings this state to the next handshake.
     fn alone(&mut self) -> Result<&mut dyn Device> {
         self.failure.clone().map_or(Ok(&mut *self.local), |failure| Err(Error::Lost(Box::new(failure))))
     }
-}
 
-/// All that decides which messages some Pauli terms need.
-fn shifts<'a>(terms: impl IntoIterator<Item = &'a PauliTerm>) -> Vec<u64> {
-    terms.into_iter().map(|term| term.x).collect()
+    /// The X masks decide which messages Pauli terms need. The terms are copied as they are grouped and restricted.
+    #[track_caller]
+    fn begin_pauli_sums(&mut self, sums: &[&[PauliTerm]]) -> Result<()> {
+        let terms = || sums.iter().copied().flatten();
+        self.world.require::<PauliTerm>(8 * terms().count())?;
+        self.handshake(terms().map(|term| term.x).collect::<Vec<_>>(), [0; 2]).map(drop)
+    }
 }
 
 impl Device for ClusterBackend<'_> {
     fn storage(&self) -> Storage {
-        let Block { start: first, num_qubits: local_qubits } = self.share;
+        let Segment { start: first, num_qubits: local_qubits } = self.share;
         let (num_qubits, run_qubits) = (local_qubits + self.world.rank_qubits(), self.world.chunk_qubits(self.place()));
         Storage { split: Split { num_qubits, local_qubits, run_qubits, first }, ..self.local.storage() }
     }
@@ -178,9 +194,18 @@ impl Device for ClusterBackend<'_> {
 
     fn half(&mut self, upper: bool) -> Result<Box<dyn Device + '_>> {
         self.agree()?;
-        let share = Block { start: self.share.start / 2, num_qubits: self.share.num_qubits - 1 };
-        let (world, make, serial, heir) = (self.world, self.make.clone(), self.serial, Some(&mut self.failure));
-        Ok(Box::new(ClusterBackend { local: self.local.half(upper)?, share, world, make, serial, failure: None, heir }))
+        let share = Segment { start: self.share.start / 2, num_qubits: self.share.num_qubits - 1 };
+        let (world, make, serial, failure_of_whole) =
+            (self.world, self.make.clone(), self.serial, Some(&mut self.failure));
+        Ok(Box::new(ClusterBackend {
+            local: self.local.half(upper)?,
+            share,
+            world,
+            make,
+            serial,
+            failure: None,
+            failure_of_whole,
+        }))
     }
 
     fn lend(&mut self, reader: Place) -> Result<Operand<'_>> {
@@ -193,7 +218,7 @@ impl Device for ClusterBackend<'_> {
         match transfer {
             Transfer::Get(start, amps) => {
                 self.transfer(Transfer::GetOwn(start, amps))?;
-                self.roll_call((start, amps.len()), [0; 2])?;
+                self.handshake((start, amps.len()), [0; 2])?;
                 for rank in 0..self.world.size {
                     let held = self.overlap(rank, start, amps.len()).1;
                     self.world.spread(rank, &mut amps[held]);
@@ -243,7 +268,10 @@ impl Device for ClusterBackend<'_> {
             Assignment::Fill(&Fill::Gaussian { seed, first }) => {
                 self.attempt(|state| state.fill(&Fill::Gaussian { seed, first: first + offset }));
             }
-            Assignment::Fill(&Fill::Image { of, sum }) => self.fill_with_image(of, sum),
+            Assignment::Fill(&Fill::Image { of, sum }) => {
+                self.world.require::<PauliTerm>(2 * sum.len())?;
+                self.fill_with_image(of, sum);
+            }
             Assignment::Sum { own, others } => {
                 let others: Vec<_> = others.iter().map(|(factor, other)| (*factor, self.share.of(other))).collect();
                 self.attempt(|state| state.combine(own, &others));
@@ -253,7 +281,7 @@ impl Device for ClusterBackend<'_> {
                 self.attempt(|state| state.assign(Assignment::OuterProduct { own, factor, rows, columns }));
             }
             Assignment::AddImage(source, sum) => {
-                self.roll_call(shifts(sum), [0; 2])?;
+                self.begin_pauli_sums(&[sum])?;
                 self.add_image_of(source, sum);
                 self.agree()?;
             }
@@ -270,19 +298,22 @@ impl Device for ClusterBackend<'_> {
     fn reduce(&mut self, reduction: Reduction) -> Result<Vec<f64>> {
         let share = self.share;
         let mut sums = match reduction {
-            Reduction::Bins { over, bins, measure } => self.own_bin_sums(over, bins, measure),
+            Reduction::Bins { over, bins, measure } => self.own_bin_sums(over, bins, measure)?,
             Reduction::Weighted { over, measure, weights, exponent } => match share.coset(over) {
                 Some((over, members)) => {
-                    let weights = &members.as_block().expect("generators come lowest first").of(weights);
+                    let weights = &members.as_segment().expect("generators come lowest first").of(weights);
                     self.own_sum(Reduction::Weighted { over: &over, measure, weights, exponent })
                 }
                 None => parts(&[ZERO]),
             },
             Reduction::Expectations(sums) => {
-                self.roll_call(shifts(sums.iter().copied().flatten()), [0; 2])?;
+                self.begin_pauli_sums(sums)?;
                 parts(&self.own_expectations(sums))
             }
-            Reduction::Image(over, sum) => parts(&[self.own_image_sum(over, sum)]),
+            Reduction::Image(over, sum) => {
+                self.world.require::<PauliTerm>(2 * sum.len())?;
+                parts(&[self.own_image_sum(over, sum)])
+            }
             Reduction::Overlap(other) => self.own_sum(Reduction::Overlap(&share.of(other))),
             Reduction::Distance(factor, other) => self.own_sum(Reduction::Distance(factor, &share.of(other))),
             Reduction::Sandwich { rows, columns } => {
@@ -297,13 +328,14 @@ impl Device for ClusterBackend<'_> {
                 self.world.agree(self.local.reduce(Reduction::SparseTrace(&own)))?
             }
         };
-        self.roll_call((std::mem::discriminant(&reduction), sums.len()), [0; 2])?;
+        self.handshake((std::mem::discriminant(&reduction), sums.len()), [0; 2])?;
         self.world.add_up(&mut sums);
         Ok(sums)
     }
 
     fn locate(&mut self, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
-        self.roll_call(shots.len(), [0; 2])?;
+        self.handshake(shots.len(), [0; 2])?;
+        self.world.require::<Shot>(2 * shots.len())?;
         let (start, mut indices) = (self.share.start, vec![0; shots.len()]);
         let firsts: Vec<usize> =
             (0..=self.world.size).map(|rank| shots.partition_point(|shot| self.rank_of(shot.first) < rank)).collect();
@@ -321,6 +353,6 @@ impl Device for ClusterBackend<'_> {
     }
 
     fn meet(&mut self, topic: &[u64], counts: [usize; 2]) -> Result<[usize; 2]> {
-        self.roll_call(topic, counts)
+        self.handshake(topic, counts)
     }
 }

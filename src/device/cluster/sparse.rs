@@ -1,11 +1,10 @@
 //! Products with a sparse matrix of which each rank keeps its own rows, in a block for each rank's columns.
 
 use super::ClusterBackend;
-use super::stream::{Route, lend};
+use super::stream::{Peers, lend};
 use crate::device::sparse::{Block, Csr, Sparse};
 use crate::device::{Assignment, Operand};
 use crate::error::Result;
-use crate::sys::memory;
 use std::sync::Arc;
 
 /// This rank's blocks, and the size of every rank's.
@@ -51,20 +50,12 @@ impl ClusterBackend<'_> {
         if (0..world.size).any(|rows| (0..world.size).any(|other| other != rows && blocks.count(rows, other) > 0)) {
             let mut fetched = world.allocate(num_qubits, self.place(), || (self.make)(num_qubits))?;
             for peer in (1..world.size).map(|flips| world.rank ^ flips) {
-                let to = (blocks.count(peer, world.rank) > 0).then_some(peer);
-                let from = (blocks.count(world.rank, peer) > 0).then_some(peer);
-                if to.or(from).is_none() {
-                    continue;
-                }
+                let (sends, receives) = (blocks.count(peer, world.rank) > 0, blocks.count(world.rank, peer) > 0);
+                let Some(peers) = Peers::partial_pair(peer, sends, receives) else { continue };
                 self.stream(
-                    Route { fixed: 0, slots: 2, to: to.as_slice(), from: from.as_slice() },
-                    |_, tray| to.map_or(Ok(()), |_| tray.pack(0, &own, &[0])),
-                    |_, tray| {
-                        let slot = usize::from(to.is_some());
-                        from.map_or(Ok(()), |_| {
-                            tray.unpack(&mut *fetched, 0, |chunk, slots| chunk.copy_from(&slots[slot]))
-                        })
-                    },
+                    peers,
+                    |_, buffer| buffer.pack(0, &own, &[0]),
+                    |_, buffer| buffer.unpack(&mut *fetched, 0, |chunk, slots| chunk.copy_from(&slots[1])),
                 );
                 add(self, peer, lend(&mut *fetched));
             }
@@ -77,7 +68,7 @@ impl ClusterBackend<'_> {
         let (world, own, mut added) = (self.world, self.share.of(source), Ok(()));
         let side = 1 << (num_qubits - world.rank_qubits());
         let largest = blocks.counts.iter().max().map_or(0, |&count| count as u128);
-        world.agree(memory::require(Csr::size(side, largest) * u128::from(world.ranks_on_node)))?;
+        world.require::<u8>(Csr::size(side, largest) as usize)?;
         for peer in (0..world.size).map(|flips| world.rank ^ flips) {
             for (columns, csr) in (0..).zip(&blocks.own) {
                 let mut csr = csr.cloned();

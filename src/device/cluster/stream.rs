@@ -1,40 +1,60 @@
-//! Moves amplitudes between ranks a chunk at a time, through one fixed buffer.
+//! Moves amplitudes between ranks a chunk at a time, through a fixed amount of memory.
 //!
-//! The buffer is two trays. While one chunk's messages travel in one, the next is packed into the other.
+//! That memory is two *buffers*. A buffer is a row of *slots*, each the size of a chunk: the first half are sent, and the
+//! second half received. Chunk k uses buffer k mod 2, so it is packed while chunk k - 1 is still under way:
+//!
+//! ```text
+//! pack 0, post 0;  pack 1, post 1, wait 0, unpack 0;  pack 2, post 2, wait 1, unpack 1;  ...  wait last, unpack last
+//! ```
+//!
+//! Unpacking chunk k - 1 may overwrite the state, so it must not write what a later chunk packs.
 
 use super::ClusterBackend;
-use super::share::Block;
-use super::world::Message;
-use crate::device::gpu;
-use crate::device::{Device, Operand, Transfer};
+use super::share::Segment;
+use super::world::{Link, Message, Wait};
+use crate::device::{Device, Operand, Transfer, gpu};
 use crate::error::{Place, Result};
 use crate::op::MAX_DENSE_TARGETS;
 use crate::precision::{Amp, ONE, ZERO};
-use crate::qubits::deposit;
+use crate::qubits::{deposit, lowest};
 
-/// Two trays of two whole chunks, and no less than one amplitude for each slot of the widest Op.
+/// Two buffers of two whole chunks, and no less than one amplitude for each slot of the widest Op.
 pub(super) fn buffer_qubits(chunk_qubits: u32) -> u32 {
     chunk_qubits.max(MAX_DENSE_TARGETS as u32) + 2
 }
 
-/// Who takes part in a stream. Every rank gives the same `fixed` and `slots`, so that all cut the same chunks.
-pub(super) struct Route<'a> {
+/// Who takes part in a stream. Every rank gives the same `fixed` and `width`, so that all cut the same chunks.
+pub(super) struct Peers {
     /// The local qubits that are zero in every chunk's start.
     pub fixed: u64,
-    /// At least as many as `to` and `from` have together.
-    pub slots: usize,
-    /// A tray has a slot for each of `to`, then one for each of `from`. A slot for this rank itself is only packed.
-    pub to: &'a [u32],
-    pub from: &'a [u32],
+    /// The slots in half of a buffer: a power of two.
+    pub width: usize,
+    /// Where each slot of the first half goes. One for this rank itself is only packed.
+    pub to: Vec<u32>,
+    /// Where each slot of the second half comes from.
+    pub from: Vec<u32>,
 }
 
-/// One chunk's place in the state and in the buffer.
-pub(super) struct Tray<'a> {
-    pub chunk: Block,
-    pub slots: &'a mut dyn Device,
+impl Peers {
+    /// Slot 0 goes to `peer`, and slot 1 comes from it.
+    pub fn pair(peer: u32, fixed: u64) -> Self {
+        Self { fixed, width: 1, to: vec![peer], from: vec![peer] }
+    }
+
+    /// A pair in which this rank may only send or only receive. None if it does neither.
+    pub fn partial_pair(peer: u32, sends: bool, receives: bool) -> Option<Self> {
+        let [to, from] = [sends, receives].map(|does| vec![peer; usize::from(does)]);
+        (sends || receives).then_some(Self { fixed: 0, width: 1, to, from })
+    }
 }
 
-impl Tray<'_> {
+/// One chunk of the state, and its slots.
+pub(super) struct ChunkBuffer<'a> {
+    pub chunk: Segment,
+    pub slots: Box<dyn Device + 'a>,
+}
+
+impl ChunkBuffer<'_> {
     pub fn slot(&mut self, slot: usize) -> Result<Box<dyn Device + '_>> {
         self.slots.part((slot as u64) << self.chunk.num_qubits, self.chunk.num_qubits)
     }
@@ -52,87 +72,125 @@ impl Tray<'_> {
         shift: u64,
         body: impl FnOnce(&mut dyn Device, &[Operand]) -> Result<()>,
     ) -> Result<()> {
-        let Block { start, num_qubits } = self.chunk.shifted(shift);
-        let all = lend(self.slots)?;
+        let Segment { start, num_qubits } = self.chunk.shifted(shift);
+        let all = lend(&mut *self.slots)?;
         let slots: Vec<_> =
             (0..1 << (all.num_qubits - num_qubits)).map(|i| all.part(i << num_qubits, num_qubits)).collect();
         body(&mut *state.part(start, num_qubits)?, &slots)
     }
 }
 
-/// A back end's amplitudes, where they are.
-pub(super) fn lend(backend: &mut dyn Device) -> Result<Operand<'_>> {
-    backend.lend(backend.storage().place)
+/// A device's amplitudes, where they are.
+pub(super) fn lend(device: &mut dyn Device) -> Result<Operand<'_>> {
+    device.lend(device.storage().place)
+}
+
+/// The state of one stream.
+struct Stream<'a> {
+    peers: Peers,
+    link: &'static dyn Link,
+    rank: u32,
+    /// Both buffers.
+    memory: &'a mut dyn Device,
+    chunk_qubits: u32,
+    /// The local qubits that number the chunks.
+    varying: u64,
+    /// Whether MPI is handed the GPU's memory, and not its mirror on the host.
+    is_direct: bool,
+}
+
+impl Stream<'_> {
+    /// Where in the memory a slot of chunk `number` starts.
+    fn start_of(&self, number: u64, slot: usize) -> u64 {
+        (number % 2 * 2 * self.peers.width as u64 + slot as u64) << self.chunk_qubits
+    }
+
+    fn buffer(&mut self, number: u64) -> Result<ChunkBuffer<'_>> {
+        let chunk = Segment { start: deposit(number, self.varying), num_qubits: self.chunk_qubits };
+        let buffer_qubits = self.chunk_qubits + self.peers.width.ilog2() + 1;
+        Ok(ChunkBuffer { chunk, slots: self.memory.part(self.start_of(number, 0), buffer_qubits)? })
+    }
+
+    /// Puts the packed slots where MPI will read them.
+    fn release(&mut self, number: u64) -> Result<()> {
+        let sent = self.start_of(number, 0)..self.start_of(number, self.peers.to.len());
+        if self.is_direct { self.memory.finish() } else { self.memory.transfer(Transfer::Download(sent)) }
+    }
+
+    /// Brings the received slots from where MPI wrote them.
+    fn acquire(&mut self, number: u64) -> Result<()> {
+        let [first, end] = [0, self.peers.from.len()].map(|slot| self.start_of(number, self.peers.width + slot));
+        if self.is_direct { Ok(()) } else { self.memory.transfer(Transfer::Upload(first..end)) }
+    }
+
+    /// Starts a chunk's messages. The result waits for them.
+    ///
+    /// # Safety
+    /// The chunk's buffer must be left alone until then.
+    unsafe fn post(&self, number: u64, has_failed: bool) -> Wait<'static, ()> {
+        // MPI would end the job on touching a failed GPU, before anyone had heard why.
+        let (on_host, storage) = (!self.is_direct || has_failed, self.memory.storage());
+        let message = |(slot, &peer): (usize, &u32)| {
+            let memory = if on_host { storage.host } else { storage.device };
+            let address = memory.wrapping_add(self.start_of(number, slot) as usize).cast();
+            Message { peer, address, len: size_of::<Amp>() << self.chunk_qubits }
+        };
+        let mut sends: Vec<_> = (0..).zip(&self.peers.to).map(message).filter(|send| send.peer != self.rank).collect();
+        let receives: Vec<_> = (self.peers.width..).zip(&self.peers.from).map(message).collect();
+        // SAFETY: the messages are slots of the buffer, which the caller leaves alone.
+        unsafe {
+            sends.iter_mut().filter(|_| on_host).for_each(|send| drop_trailing_zeros(send));
+            let wait = self.link.post(&sends, &receives);
+            Box::new(move || {
+                for (arrived, slot) in wait().into_iter().zip(receives).filter(|_| on_host) {
+                    slot.address.add(arrived).write_bytes(0, slot.len - arrived);
+                }
+            })
+        }
+    }
 }
 
 impl ClusterBackend<'_> {
-    /// For each chunk, lets `pack` fill the outgoing slots, trades them, and lets `absorb` use the tray. A chunk is
-    /// packed before the one ahead of it is absorbed. A rank that has failed still trades, so none waits for ever.
+    /// For each chunk, lets `pack` fill the slots to be sent, trades them, and lets `unpack` use all of the slots. In a
+    /// partial pair only one of them is called. A rank that has failed still trades, so none waits for ever.
     pub(super) fn stream(
         &mut self,
-        route: Route,
-        mut pack: impl FnMut(&mut dyn Device, &mut Tray) -> Result<()>,
-        mut absorb: impl FnMut(&mut dyn Device, &mut Tray) -> Result<()>,
+        peers: Peers,
+        mut pack: impl FnMut(&mut dyn Device, &mut ChunkBuffer) -> Result<()>,
+        mut unpack: impl FnMut(&mut dyn Device, &mut ChunkBuffer) -> Result<()>,
     ) {
         let (world, place) = (self.world, self.place());
-        let mut locked = world.buffer(place);
-        let (link, buffer) = world.peers().zip(locked.as_mut()).expect("MPI is still running");
-        let slot_qubits = route.slots.next_power_of_two().ilog2();
-        let room = (buffer.num_qubits() - 1 - slot_qubits).min(world.chunk_qubits(place));
-        let num_qubits = room.min(self.share.num_qubits).min(route.fixed.trailing_zeros());
-        let (tray_qubits, len) = (num_qubits + slot_qubits, 1 << num_qubits);
-        let varying = self.share.mask() & !route.fixed & !(len - 1);
-        let (is_direct, storage) = (place == Place::Gpu && world.gpu_aware, buffer.storage());
+        let mut locked = world.buffers(place);
+        let (link, memory) = world.link().zip(locked.as_deref_mut()).expect("MPI is still running");
+        // The memory holds 4 · width chunks. A chunk is consecutive, so it lies below the lowest fixed qubit.
+        let room = (memory.num_qubits() - 2 - peers.width.ilog2()).min(world.chunk_qubits(place));
+        let chunk_qubits = room.min(self.share.num_qubits).min(peers.fixed.trailing_zeros());
+        let varying = self.share.mask() & !peers.fixed & !lowest(chunk_qubits);
+        let (packs, unpacks) = (!peers.to.is_empty(), !peers.from.is_empty() || peers.width > 1);
+        let is_direct = place == Place::Gpu && world.is_gpu_aware();
+        let mut stream = Stream { peers, link, rank: world.rank, memory, chunk_qubits, varying, is_direct };
         let context = self.attempt(|_| is_direct.then(gpu::Current::enter).transpose());
 
-        let tray_start = |step: u64| (step & 1) << tray_qubits;
-        let slot_start = |step, slot: usize| tray_start(step) + slot as u64 * len;
-        let message = |on_host, step, slot, peer| {
-            let memory = if on_host { storage.host } else { storage.device };
-            let address = memory.wrapping_add(slot_start(step, slot) as usize).cast();
-            Message { peer, address, len: len as usize * size_of::<Amp>() }
-        };
-        type Work<'a> = &'a mut dyn FnMut(&mut dyn Device, &mut Tray) -> Result<()>;
-        let work_on = |step, buffer: &mut dyn Device, state: &mut dyn Device, work: Work| {
-            let chunk = Block { start: deposit(step, varying), num_qubits };
-            work(state, &mut Tray { chunk, slots: &mut *buffer.part(tray_start(step), tray_qubits)? })
-        };
-        let (num_out, num_used) = (route.to.len(), route.to.len() + route.from.len());
-
-        let (steps, mut travelling) = (1 << varying.count_ones(), None);
-        for step in 0..=steps {
-            let posted = (step < steps).then(|| {
+        let (num_chunks, mut under_way) = (1 << varying.count_ones(), None);
+        for number in 0..=num_chunks {
+            let earlier: Option<Wait<()>> = under_way.take();
+            if number < num_chunks {
                 self.attempt(|state| {
-                    work_on(step, &mut **buffer, state, &mut pack)?;
-                    let outgoing = slot_start(step, 0)..slot_start(step, num_out);
-                    if is_direct { buffer.finish() } else { buffer.transfer(Transfer::Download(outgoing)) }
+                    packs.then(|| pack(state, &mut stream.buffer(number)?)).transpose()?;
+                    stream.release(number)
                 });
-                // MPI would end the job on touching a failed GPU, before anyone had heard why.
-                let on_host = !is_direct || self.failure.is_some();
-                let leaving = route.to.iter().enumerate().filter(|&(_, &peer)| peer != world.rank);
-                let mut sends: Vec<_> = leaving.map(|(slot, &peer)| message(on_host, step, slot, peer)).collect();
-                let receives: Vec<_> =
-                    (num_out..).zip(route.from).map(|(slot, &peer)| message(on_host, step, slot, peer)).collect();
-                // SAFETY: the messages are slots of the locked buffer, and this tray rests until the next step's wait.
-                unsafe {
-                    sends.iter_mut().filter(|_| on_host).for_each(|send| drop_trailing_zeros(send));
-                    (step, link.post(&sends, &receives), if on_host { receives } else { Vec::new() })
-                }
-            });
-            if let Some((step, wait, on_host)) = std::mem::replace(&mut travelling, posted) {
-                for (arrived, message) in wait().into_iter().zip(on_host) {
-                    // SAFETY: the rest of the same slot.
-                    unsafe { message.address.add(arrived).write_bytes(0, message.len - arrived) };
-                }
+                // SAFETY: this buffer rests until the wait in the next round.
+                under_way = Some(unsafe { stream.post(number, self.failure.is_some()) });
+            }
+            if let Some(wait) = earlier {
+                wait();
                 self.attempt(|state| {
-                    if !is_direct {
-                        buffer.transfer(Transfer::Upload(slot_start(step, num_out)..slot_start(step, num_used)))?;
-                    }
-                    work_on(step, &mut **buffer, state, &mut absorb)
+                    stream.acquire(number - 1)?;
+                    if unpacks { unpack(state, &mut stream.buffer(number - 1)?) } else { Ok(()) }
                 });
             }
         }
-        self.attempt(|_| buffer.finish().and(context.map_or(Ok(()), gpu::Current::leave)));
+        self.attempt(|_| stream.memory.finish().and(context.map_or(Ok(()), gpu::Current::leave)));
     }
 }
 

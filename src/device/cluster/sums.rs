@@ -1,21 +1,21 @@
 //! The sums whose terms join amplitudes of different ranks.
 
 use super::ClusterBackend;
-use super::share::Block;
-use super::stream::{Route, lend};
-use crate::device::{Assignment, Coset, Device, Fill, Operand, Reduction, span_member};
+use super::share::Segment;
+use super::stream::{Peers, lend};
+use crate::device::{Assignment, Coset, Fill, Operand, Reduction, span_member};
 use crate::error::Result;
 use crate::op::PauliTerm;
 use crate::precision::{C64, ONE, ZERO};
 use crate::qubits::odd;
 use std::collections::BTreeMap;
 
-/// Pauli terms, each with the number of its sum, under the shift that carries one block to another.
+/// Pauli terms, each with the number of its sum, under the shift that carries one segment to another.
 type Groups = BTreeMap<u64, Vec<(usize, PauliTerm)>>;
 
-fn group_by_shift(terms: impl IntoIterator<Item = (usize, PauliTerm)>, block: Block) -> Groups {
+fn group_by_shift(terms: impl IntoIterator<Item = (usize, PauliTerm)>, segment: Segment) -> Groups {
     let mut groups = Groups::new();
-    terms.into_iter().for_each(|term| groups.entry(term.1.x & !block.mask()).or_default().push(term));
+    terms.into_iter().for_each(|term| groups.entry(term.1.x & !segment.mask()).or_default().push(term));
     groups
 }
 
@@ -44,22 +44,22 @@ impl ClusterBackend<'_> {
                 self.attempt(|state| add_expectations(&mut totals, &terms, restrict, |sums| state.expectations(sums)));
                 continue;
             }
-            // A tray that holds a chunk of this rank and one of its peer is a state with one more qubit. Both ranks
+            // A buffer that holds a chunk of this rank and one of its peer is a state with one more qubit. Both ranks
             // measure each pair of chunks, so each counts half.
-            let (peer, mut groups) = ([self.rank_of(share.start ^ shift)], None);
+            let (peer, mut groups) = (self.rank_of(share.start ^ shift), None);
             self.stream(
-                Route { fixed: 0, slots: 2, to: &peer, from: &peer },
-                |state, tray| tray.pack(0, &lend(state)?, &[0]),
-                |state, tray| {
-                    let (theirs, top) = (tray.chunk.shifted(share.start ^ shift), tray.chunk.mask() + 1);
+                Peers::pair(peer, 0),
+                |state, buffer| buffer.pack(0, &lend(state)?, &[0]),
+                |state, buffer| {
+                    let (theirs, top) = (buffer.chunk.shifted(share.start ^ shift), buffer.chunk.mask() + 1);
                     for (&shift, terms) in groups.get_or_insert_with(|| group_by_shift(terms.clone(), theirs)).iter() {
-                        tray.pack(0, &lend(state)?, &[shift & share.mask()])?;
+                        buffer.pack(0, &lend(state)?, &[shift & share.mask()])?;
                         let restrict = |term: &PauliTerm| {
                             let own = theirs.shifted(shift).term(term);
                             let z = own.z | if odd(shift & term.z) { top } else { 0 };
                             PauliTerm { x: own.x | top, z, coefficient: own.coefficient / 2.0 }
                         };
-                        add_expectations(&mut totals, terms, restrict, |sums| tray.slots.expectations(sums))?;
+                        add_expectations(&mut totals, terms, restrict, |sums| buffer.slots.expectations(sums))?;
                     }
                     Ok(())
                 },
@@ -70,24 +70,25 @@ impl ClusterBackend<'_> {
 
     pub(super) fn add_image_of(&mut self, source: &Operand, sum: &[PauliTerm]) {
         let share = self.share;
-        let from =
-            |block: Block, terms: &[(usize, PauliTerm)]| terms.iter().map(|t| block.term(&t.1)).collect::<Vec<_>>();
+        let from = |segment: Segment, terms: &[(usize, PauliTerm)]| {
+            terms.iter().map(|t| segment.term(&t.1)).collect::<Vec<_>>()
+        };
         for (shift, terms) in group_by_shift(sum.iter().map(|&term| (0, term)), share) {
             let origin = share.shifted(shift);
             if shift == 0 || source.local_qubits() == source.num_qubits {
                 self.attempt(|state| state.assign(Assignment::AddImage(&origin.of(source), &from(origin, &terms))));
                 continue;
             }
-            let (peer, mut groups) = ([self.rank_of(origin.start)], None);
+            let (peer, mut groups) = (self.rank_of(origin.start), None);
             self.stream(
-                Route { fixed: 0, slots: 2, to: &peer, from: &peer },
-                |_, tray| tray.pack(0, source, &[0]),
-                |state, tray| {
-                    let theirs = tray.chunk.shifted(origin.start);
+                Peers::pair(peer, 0),
+                |_, buffer| buffer.pack(0, source, &[0]),
+                |state, buffer| {
+                    let theirs = buffer.chunk.shifted(origin.start);
                     let groups = groups.get_or_insert_with(|| group_by_shift(terms.clone(), theirs));
                     groups.iter().try_for_each(|(shift, terms)| {
                         let terms = from(theirs, terms);
-                        tray.unpack(state, shift & share.mask(), |chunk, slots| {
+                        buffer.unpack(state, shift & share.mask(), |chunk, slots| {
                             chunk.assign(Assignment::AddImage(&slots[1], &terms))
                         })
                     })
@@ -124,7 +125,7 @@ impl ClusterBackend<'_> {
     /// Each rank sums what it holds of every other's result, and sends that.
     pub(super) fn set_to_sums_of(&mut self, source: &Operand, over: &Coset, bins: &[u64]) {
         let (share, own) = (self.share, self.world.rank);
-        let held_by = |rank: u32| Block {
+        let held_by = |rank: u32| Segment {
             start: if source.local_qubits() < source.num_qubits { u64::from(rank) << source.local_qubits() } else { 0 },
             num_qubits: source.local_qubits(),
         };
@@ -143,24 +144,20 @@ impl ClusterBackend<'_> {
             None => state.fill(&Fill::Constant(ZERO)),
         });
         for peer in (1..self.world.size).map(|flips| own ^ flips).filter(|_| held.num_qubits < source.num_qubits) {
-            let (to, from) = (summand(own, peer, 0).map(|_| peer), summand(peer, own, 0).map(|_| peer));
-            if to.or(from).is_none() {
-                continue;
-            }
+            let [sends, receives] = [summand(own, peer, 0), summand(peer, own, 0)].map(|over| over.is_some());
+            let Some(peers) = Peers::partial_pair(peer, sends, receives) else { continue };
             self.stream(
-                Route { fixed: 0, slots: 2, to: to.as_slice(), from: from.as_slice() },
-                |_, tray| {
-                    let (over, bins) = (summand(own, peer, tray.chunk.start), &bins[..tray.chunk.num_qubits as usize]);
-                    over.map_or(Ok(()), |over| {
-                        tray.slot(0)?.assign(Assignment::BinSums { source: &held, over: &over, bins })
+                peers,
+                |_, buffer| {
+                    let Segment { start, num_qubits } = buffer.chunk;
+                    let over = &summand(own, peer, start).expect("bins within a share keep to a rank");
+                    buffer.slot(0)?.assign(Assignment::BinSums {
+                        source: &held,
+                        over,
+                        bins: &bins[..num_qubits as usize],
                     })
                 },
-                |state, tray| {
-                    let slot = usize::from(to.is_some());
-                    let add =
-                        |chunk: &mut dyn Device, slots: &[Operand]| chunk.combine(ONE, &[(ONE, slots[slot].clone())]);
-                    from.map_or(Ok(()), |_| tray.unpack(state, 0, add))
-                },
+                |state, buffer| buffer.unpack(state, 0, |chunk, slots| chunk.combine(ONE, &[(ONE, slots[1].clone())])),
             );
         }
     }

@@ -50,7 +50,7 @@ impl Link for Channels {
         bytes.copy_from_slice(&self.receive(root as usize));
     }
 
-    unsafe fn post(&self, sends: &[Message], receives: &[Message]) -> Wait<'_> {
+    unsafe fn post(&self, sends: &[Message], receives: &[Message]) -> Wait<'_, Vec<usize>> {
         // SAFETY: the caller lends the memory.
         let memory = |message: &Message| unsafe { std::slice::from_raw_parts_mut(message.address, message.len) };
         sends.iter().for_each(|send| self.to[send.peer as usize].send(memory(send).to_vec()).unwrap());
@@ -61,6 +61,10 @@ impl Link for Channels {
             bytes.len()
         };
         Box::new(move || receives.iter().map(deliver).collect())
+    }
+
+    fn reads_gpu_memory(&self, _: crate::device::gpu::Vendor) -> Result<bool> {
+        Ok(false)
     }
 
     fn leave_together(&self, message: &str) {

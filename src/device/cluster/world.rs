@@ -1,20 +1,19 @@
 //! The ranks that run the program, and what they do together.
-//!
-//! Every collective opens with the same roll call. It spreads the news of a failure, and it catches ranks that have
-//! made different calls, so that neither can hang the job.
 
 use crate::device::Device;
-use crate::device::gpu;
-use crate::error::{Error, Place, Result};
+use crate::device::gpu::{self, Vendor};
+use crate::ensure;
+use crate::error::{Place, Result};
+use crate::precision::Amp;
+use crate::sys::fork::{Lock, LongLock};
 use crate::sys::memory;
-use crate::{ensure, invalid};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, RwLock};
+use std::hash::Hash;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{LazyLock, MutexGuard};
 
 static ALONE: LazyLock<World> = LazyLock::new(World::default);
-static JOINED: RwLock<Option<&World>> = RwLock::new(None);
+static JOINED: Lock<Option<&World>> = Lock::new(None);
 
 /// MPI counts in 32 bits.
 const MAX_MESSAGE_BYTES: usize = 1 << 30;
@@ -32,7 +31,10 @@ pub(super) trait Link: Send + Sync {
     ///
     /// # Safety
     /// The memory must be left alone until then.
-    unsafe fn post(&self, sends: &[Message], receives: &[Message]) -> Wait<'_>;
+    unsafe fn post(&self, sends: &[Message], receives: &[Message]) -> Wait<'_, Vec<usize>>;
+
+    /// Whether messages may be in the memory of this vendor's GPUs.
+    fn reads_gpu_memory(&self, vendor: Vendor) -> Result<bool>;
 
     /// Ends the whole job with `message`, unless every rank calls this within a few seconds.
     fn leave_together(&self, message: &str);
@@ -42,7 +44,7 @@ pub(super) trait Link: Send + Sync {
     fn is_open(&self) -> bool;
 }
 
-pub(super) type Wait<'a> = Box<dyn FnOnce() -> Vec<usize> + 'a>;
+pub(super) type Wait<'a, T> = Box<dyn FnOnce() -> T + 'a>;
 
 /// Memory for one message, of at most [`MAX_MESSAGE_BYTES`]. It may be on the GPU if the world is GPU-aware.
 #[derive(Clone, Copy)]
@@ -62,13 +64,14 @@ pub struct World {
     pub rank_on_node: u32,
     pub ranks_on_node: u32,
     /// Whether MPI reads and writes GPU memory on every rank.
+    pub(super) reads_gpu_memory: AtomicBool,
     pub gpu_aware: bool,
     pub(super) link: Option<Box<dyn Link>>,
     /// Amplitudes travel at most 2^this at a time: few enough to stay in the host's cache, and enough to be worth
     /// waiting for a GPU.
     pub(super) chunk_qubits: [u32; 2],
-    /// All states in one place exchange through one buffer.
-    pub(super) buffers: [Mutex<Option<Box<dyn Device>>>; 2],
+    /// All states in one place exchange through the same memory.
+    pub(super) buffers: [LongLock<Option<Box<dyn Device>>>; 2],
     pub(super) states_made: AtomicU64,
 }
 
@@ -86,7 +89,7 @@ pub enum Launch {
 
 /// The process's world: one rank, unless `World::start` has joined others.
 pub fn world() -> &'static World {
-    JOINED.read().unwrap_or_else(PoisonError::into_inner).unwrap_or(&ALONE)
+    JOINED.read().unwrap_or(&ALONE)
 }
 
 impl Default for World {
@@ -96,6 +99,7 @@ impl Default for World {
             size: 1,
             rank_on_node: 0,
             ranks_on_node: 1,
+            reads_gpu_memory: false.into(),
             gpu_aware: false,
             link: None,
             chunk_qubits: [15, 19],
@@ -109,7 +113,7 @@ impl World {
     /// Joins the other ranks, or with no `launch` stays alone. It may be called again if the start-up fails.
     pub fn start(launch: Option<Launch>) -> Result<&'static Self> {
         let joined = launch.map(Self::join).transpose()?.map(|joined| &*Box::leak(Box::new(joined)));
-        *JOINED.write().unwrap_or_else(PoisonError::into_inner) = joined;
+        *JOINED.write() = joined;
         let size = world().size;
         ensure!(
             size.is_power_of_two(),
@@ -122,7 +126,7 @@ impl World {
 
     #[cfg(not(feature = "mpi"))]
     fn join(_: Launch) -> Result<Self> {
-        Err(invalid!(
+        Err(crate::invalid!(
             "Cannot create a distributed environment: this library was not compiled with MPI. \
              Configure it with -DQUEST_ENABLE_MPI=ON."
         ))
@@ -132,15 +136,15 @@ impl World {
     pub fn finish(&self) {
         self.meet("finish");
         for place in [Place::Host, Place::Gpu] {
-            self.buffer(place).take();
+            self.buffers(place).take();
         }
         self.close();
     }
 
     /// Ends the job after an error. If every rank has met one, only the first prints it.
     pub fn exit(&self, message: &str) -> ! {
-        self.peers().inspect(|link| link.leave_together(&format!("\nOn rank {}: {message}", self.rank)));
-        if self.rank == 0 || self.peers().is_none() {
+        self.link().inspect(|link| link.leave_together(&format!("\nOn rank {}: {message}", self.rank)));
+        if self.rank == 0 || self.link().is_none() {
             eprintln!("\n{message}");
         }
         self.close();
@@ -149,8 +153,13 @@ impl World {
 
     fn close(&self) {
         // MPI now unmaps the other ranks' GPU memory, and can do so only in the context that mapped it.
-        let _context = self.gpu_aware.then(gpu::Current::enter_if_used);
+        let _context = self.is_gpu_aware().then(gpu::Current::enter_if_used);
         self.link.iter().for_each(|link| link.close());
+    }
+
+    /// Whether MPI is handed GPU memory.
+    pub fn is_gpu_aware(&self) -> bool {
+        self.reads_gpu_memory.load(Ordering::Relaxed)
     }
 
     /// The number of qubits that a distributed state spreads over the ranks.
@@ -158,19 +167,25 @@ impl World {
         self.size.ilog2()
     }
 
+    /// Fails on every rank unless all have room for `count` of `T` at once. Each rank's own check would pass while its
+    /// machine has room for just one of them. A small request sends no message.
+    pub fn require<T>(&self, count: usize) -> Result<()> {
+        let bytes = count as u128 * size_of::<T>() as u128;
+        if bytes < 1 << 20 { Ok(()) } else { self.agree(memory::require_of_each(bytes, self.ranks_on_node)) }
+    }
+
     /// Every rank makes its own 2^num_qubits amplitudes at `place`, or none does.
     pub fn allocate<T>(&self, num_qubits: u32, place: Place, make: impl FnOnce() -> Result<T>) -> Result<T> {
         if place == Place::Host && self.size > 1 {
-            // Each rank's own check would pass while its machine has room for just one of them.
-            self.agree(memory::require(memory::bytes_of(num_qubits).saturating_mul(self.ranks_on_node.into())))?;
+            self.require::<Amp>(2_usize.saturating_pow(num_qubits))?;
         }
         let made = make();
-        self.roll_call(("allocate", num_qubits, place == Place::Gpu), made.as_ref().err(), [0; 2]).and(made)
+        self.handshake(("allocate", num_qubits, place == Place::Gpu), made.as_ref().err(), [0; 2]).and(made)
     }
 
     /// Fails on every rank, with the first rank's error, if `result` is an error on any.
     pub fn agree<T>(&self, result: Result<T>) -> Result<T> {
-        self.roll_call("agree", result.as_ref().err(), [0; 2]).and(result)
+        self.handshake("agree", result.as_ref().err(), [0; 2]).and(result)
     }
 
     /// The root's values, whatever their number.
@@ -189,12 +204,12 @@ impl World {
 
     /// Whether `holds` on every rank.
     pub fn all(&self, holds: bool) -> bool {
-        self.roll_call("all", None, [holds.into(), 0]).is_ok_and(|[least, _]| least == 1)
+        self.handshake("all", None, [holds.into(), 0]).is_ok_and(|[least, _]| least == 1)
     }
 
     /// Sends `outgoing` to `peer` and fills `incoming` from it. Only the two take part, and their lengths must match.
     pub fn trade<T: Pod>(&self, peer: u32, outgoing: &[T], incoming: &mut [T]) {
-        let link = self.peers().expect("MPI is still running");
+        let link = self.link().expect("MPI is still running");
         let message = |address: *mut u8, len| Message { peer, address, len };
         let sends = cast_slice::<T, u8>(outgoing).chunks(MAX_MESSAGE_BYTES);
         let sends: Vec<_> = sends.map(|bytes| message(bytes.as_ptr().cast_mut(), bytes.len())).collect();
@@ -205,7 +220,7 @@ impl World {
     }
 
     /// The way to the other ranks, if there are any and the environment has not been finalised.
-    pub(super) fn peers(&self) -> Option<&dyn Link> {
+    pub(super) fn link(&self) -> Option<&dyn Link> {
         self.link.as_deref().filter(|link| self.size > 1 && link.is_open())
     }
 
@@ -213,49 +228,20 @@ impl World {
         self.chunk_qubits[usize::from(place == Place::Gpu)]
     }
 
-    pub(super) fn buffer(&self, place: Place) -> MutexGuard<'_, Option<Box<dyn Device>>> {
-        self.buffers[usize::from(place == Place::Gpu)].lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn buffers(&self, place: Place) -> MutexGuard<'_, Option<Box<dyn Device>>> {
+        self.buffers[usize::from(place == Place::Gpu)].lock()
     }
 
     pub(super) fn next_serial(&self) -> u64 {
         self.states_made.fetch_add(1, Ordering::Relaxed)
     }
 
-    /// Opens a collective, whose `topic` must be the same on all ranks. Gives the least of each count over the ranks,
-    /// or the first rank's failure.
-    pub(super) fn roll_call(
-        &self,
-        topic: impl Hash,
-        failure: Option<&Error>,
-        counts: [usize; 2],
-    ) -> Result<[usize; 2]> {
-        let Some(link) = self.peers() else { return failure.cloned().map_or(Ok(counts), Err) };
-        let code = BuildHasherDefault::<DefaultHasher>::new().hash_one(topic) as i64;
-        let failed = failure.map_or(self.size, |_| self.rank);
-        let mut least = [code, !code, failed.into(), counts[0] as i64, counts[1] as i64];
-        link.minimum(&mut least);
-        if least[0] != !least[1] {
-            self.exit(
-                "QuEST error: the ranks have made different calls. Every rank must make the same calls in the same \
-                 order. Before one rank alone reads a Qureg's memory, all should call syncQuESTEnv.",
-            );
-        }
-        let first = least[2] as u32;
-        if first == self.size {
-            return Ok([least[3] as usize, least[4] as usize]);
-        }
-        let text = failure.map(Error::to_string).unwrap_or_default();
-        let text = String::from_utf8_lossy(&self.values_of(first, text.as_bytes())).into_owned();
-        let damages = self.values_of(first, &[u8::from(matches!(failure, Some(Error::Device(_))))]) == [1];
-        Err(if damages { Error::Device(format!("On rank {first}: {text}")) } else { invalid!("{text}") })
-    }
-
     /// Opens a collective that cannot fail.
     fn meet(&self, topic: impl Hash) {
-        let _ = self.roll_call(topic, None, [0; 2]);
+        let _ = self.handshake(topic, None, [0; 2]);
     }
 
-    fn values_of<T: Pod>(&self, root: u32, values: &[T]) -> Vec<T> {
+    pub(super) fn values_of<T: Pod>(&self, root: u32, values: &[T]) -> Vec<T> {
         let mut len = [values.len()];
         self.spread(root, &mut len);
         let mut values = values.to_vec();
@@ -266,14 +252,14 @@ impl World {
 
     /// Overwrites `values` with those of `root`, within a collective that is already open.
     pub(super) fn spread<T: Pod>(&self, root: u32, values: &mut [T]) {
-        if let Some(link) = self.peers() {
+        if let Some(link) = self.link() {
             cast_slice_mut(values).chunks_mut(MAX_MESSAGE_BYTES).for_each(|bytes| link.broadcast(root, bytes));
         }
     }
 
     /// Adds up each entry over the ranks, within a collective that is already open.
     pub(super) fn add_up(&self, values: &mut [f64]) {
-        if let Some(link) = self.peers() {
+        if let Some(link) = self.link() {
             values.chunks_mut(1 << 20).for_each(|values| link.sum(values));
         }
     }
