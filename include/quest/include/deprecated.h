@@ -13,31 +13,30 @@
 #include "quest/include/version3_types.h"
 #include "quest/include/version3_gates.h"
 #include "quest/include/version3_registers.h"
+#ifdef BEQUEST_ONLY_VERSION_3
+#include "quest/include/version3_results.h"
+#else
+#include "quest/include/version3_standins.h"
+#endif
 
 /* These functions took the environment too. */
 #define BEQUEST_FIRST(first, ...) first
+#define BEQUEST_SECOND(first, second, ...) second
 #define BEQUEST_THIRD(first, second, third, ...) third
-#define createQureg(...) createQureg(BEQUEST_FIRST(__VA_ARGS__, ~))
-#define createDensityQureg(...) createDensityQureg(BEQUEST_FIRST(__VA_ARGS__, ~))
+#define BEQUEST_CREATE(create, ...) ((void) (BEQUEST_SECOND(__VA_ARGS__, 0, ~)), create(BEQUEST_FIRST(__VA_ARGS__, ~)))
+#define createQureg(...) BEQUEST_CREATE(createQureg, __VA_ARGS__)
+#define createDensityQureg(...) BEQUEST_CREATE(createDensityQureg, __VA_ARGS__)
 #define createCloneQureg(...) createCloneQureg(BEQUEST_FIRST(__VA_ARGS__, ~))
 #define destroyQureg(...) destroyQureg(BEQUEST_FIRST(__VA_ARGS__, ~))
 #define syncQuESTEnv(...) syncQuESTEnv()
 #define reportQuESTEnv(...) reportQuESTEnv()
-#define destroyQuESTEnv(...) finalizeQuESTEnv()
 #define seedQuESTDefault(...) setQuESTSeedsToDefault()
 #define seedQuEST(env, seeds, numSeeds) _seedQuEST(seeds, sizeof *(seeds), numSeeds)
 #define createDiagonalOp(numQubits, env) createFullStateDiagMatr(numQubits)
 #define destroyDiagonalOp(op, env) destroyFullStateDiagMatr(op)
 #define createDiagonalOpFromPauliHamilFile(path, env) _createDiagonalOpFromFile(path)
-#define reportStateToScreen(qureg, env, rank) reportQureg(qureg)
 #define BEQUEST_WITHOUT_ENV(env, text) getQuESTEnvironmentString(text)
 #define getEnvironmentString(...) BEQUEST_THIRD(__VA_ARGS__, BEQUEST_WITHOUT_ENV, getQuESTEnvironmentString, ~)(__VA_ARGS__)
-
-/* These needed a second register to work in. */
-#define calcExpecPauliHamil(qureg, hamil, workspace) calcExpecPauliStrSum(qureg, hamil)
-#define calcExpecPauliProd(qureg, targets, codes, count, workspace) \
-    calcExpecPauliStr(qureg, _getPauliStrFromCodes(codes, targets, count))
-#define calcExpecPauliSum(qureg, codes, coeffs, numTerms, workspace) _calcExpecPauliSum(qureg, codes, coeffs, numTerms)
 
 /* Version 4 reused these names. A program that includes QuEST.h means version 3's. */
 #ifdef BEQUEST_ONLY_VERSION_3

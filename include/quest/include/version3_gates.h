@@ -42,13 +42,6 @@ BEQUEST_GATE(multiRotateZ, applyPhaseGadget, (int* ts, int nt, qreal angle), (ts
 BEQUEST_GATE(
     multiControlledMultiRotateZ, applyMultiControlledPhaseGadget, (int* cs, int nc, int* ts, int nt, qreal angle),
     (cs, nc, ts, nt, angle))
-BEQUEST_GATE(
-    multiRotatePauli, applyPauliGadget, (int* ts, enum pauliOpType* codes, int nt, qreal angle),
-    (_getPauliStrFromCodes(codes, ts, nt), angle))
-BEQUEST_GATE(
-    multiControlledMultiRotatePauli, applyMultiControlledPauliGadget,
-    (int* cs, int nc, int* ts, enum pauliOpType* codes, int nt, qreal angle),
-    (cs, nc, _getPauliStrFromCodes(codes, ts, nt), angle))
 
 BEQUEST_GATE(compactUnitary, applyCompMatr1, (int t, Complex alpha, Complex beta), (t, _fromCompact(alpha, beta)))
 BEQUEST_GATE(
@@ -86,9 +79,6 @@ BEQUEST_GATE(applyDiagonalOp, leftapplyFullStateDiagMatr, (FullStateDiagMatr m),
 BEQUEST_GATE(applyProjector, applyQubitProjector, (int t, int outcome), (t, outcome))
 BEQUEST_GATE(applyQFT, applyQuantumFourierTransform, (int* ts, int nt), (ts, nt, false))
 BEQUEST_RENAMED(applyFullQFT, applyFullQuantumFourierTransform, (Qureg qureg), (qureg, false))
-BEQUEST_GATE(
-    applyTrotterCircuit, applyTrotterizedUnitaryTimeEvolution, (PauliStrSum hamil, qreal time, int order, int reps),
-    (hamil, time, order, reps, false))
 
 #define BEQUEST_UNCHECKED_GATE(old, checked, params, args) \
     static inline void old(Qureg qureg, BEQUEST_OPEN params) { \

@@ -2,11 +2,6 @@
 #ifndef BEQUEST_VERSION3_REGISTERS_H
 #define BEQUEST_VERSION3_REGISTERS_H
 
-static inline QuESTEnv createQuESTEnv(void) {
-    initQuESTEnv();
-    return getQuESTEnv();
-}
-
 /* Version 3's seeds are unsigned long, and QuEST 4's wrapper takes unsigned. `size` tells which these are. */
 static inline void _seedQuEST(const void* seeds, size_t size, int numSeeds) {
     BEQUEST_SCOPED(_freeScratch) void* narrow = _allocateScratch("seedQuEST", numSeeds, sizeof(unsigned));
@@ -22,12 +17,6 @@ static inline void _seedQuEST(const void* seeds, size_t size, int numSeeds) {
 static inline CompMatr createComplexMatrixN(int numQubits) { return createCompMatr(numQubits); }
 static inline DiagMatr createSubDiagonalOp(int numQubits) { return createDiagMatr(numQubits); }
 static inline PauliStrSum createPauliHamilFromFile(const char* path) { return createPauliStrSumFromReversedFile(path); }
-
-static inline FullStateDiagMatr _createDiagonalOpFromFile(const char* path) {
-    FullStateDiagMatr none = BEQUEST_ZEROED;
-    BEQUEST_SCOPED(_dropPauliStrSum) PauliStrSum sum = createPauliHamilFromFile(path);
-    return sum.numTerms ? createFullStateDiagMatrFromPauliStrSum(sum) : none;
-}
 
 BEQUEST_RENAMED(destroyComplexMatrixN, destroyCompMatr, (CompMatr matrix), (matrix))
 BEQUEST_RENAMED(destroySubDiagonalOp, destroyDiagMatr, (DiagMatr matrix), (matrix))
@@ -66,34 +55,12 @@ static inline qcomp getDensityAmp(Qureg qureg, qindex row, qindex col) { return 
 static inline qcomp calcDensityInnerProduct(Qureg a, Qureg b) { return calcInnerProduct(a, b); }
 static inline qreal calcHilbertSchmidtDistance(Qureg a, Qureg b) { return calcDistance(a, b); }
 
-static inline qreal calcProbOfOutcome(Qureg qureg, int qubit, int outcome) {
-    return calcProbOfQubitOutcome(qureg, qubit, outcome);
-}
-
 BEQUEST_RENAMED(
     calcProbOfAllOutcomes, calcProbsOfAllMultiQubitOutcomes, (qreal* probs, Qureg qureg, int* qubits, int count),
     (probs, qureg, qubits, count))
 
 static inline qcomp calcExpecDiagonalOp(Qureg qureg, FullStateDiagMatr op) {
     return calcExpecNonHermitianFullStateDiagMatr(qureg, op);
-}
-
-static inline qreal _calcExpecPauliSum(Qureg qureg, enum pauliOpType* codes, qreal* coeffs, int numTerms) {
-    BEQUEST_SCOPED(_dropPauliStrSum)
-    PauliStrSum sum = _createPauliStrSumFromCodes("calcExpecPauliSum", qureg.numQubits, codes, coeffs, numTerms);
-    return sum.numTerms ? calcExpecPauliStrSum(qureg, sum) : __builtin_nanf("");
-}
-
-/* Measurement */
-
-static inline int measure(Qureg qureg, int qubit) { return applyQubitMeasurement(qureg, qubit); }
-
-static inline int measureWithStats(Qureg qureg, int qubit, qreal* prob) {
-    return applyQubitMeasurementAndGetProb(qureg, qubit, prob);
-}
-
-static inline qreal collapseToOutcome(Qureg qureg, int qubit, int outcome) {
-    return applyForcedQubitMeasurement(qureg, qubit, outcome);
 }
 
 #endif
