@@ -48,12 +48,14 @@ fn size(bytes: u128) -> String {
 }
 
 /// Builds an [`Error::Invalid`] from a format string.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! invalid {
     ($($message:tt)+) => { $crate::error::Error::Invalid(format!($($message)+)) };
 }
 
 /// Returns an [`Error::Invalid`] unless the condition holds, so a comparison with NaN is refused.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {

@@ -20,9 +20,9 @@ pub struct Deployment {
 }
 
 impl Deployment {
-    /// The one place that makes back ends. `num_qubits` counts all ranks' amplitudes, whose values are unspecified.
+    /// The one place that makes devices. `num_qubits` counts all ranks' amplitudes, whose values are unspecified.
     /// It succeeds on every rank or on none.
-    pub fn allocate(self, num_qubits: u32) -> Result<Box<dyn Device>> {
+    pub(crate) fn allocate(self, num_qubits: u32) -> Result<Box<dyn Device>> {
         let place = if self.gpu { Place::Gpu } else { Place::Host };
         if self.distributed {
             let make = move |num_qubits| self.allocate_locally(num_qubits);
@@ -65,6 +65,8 @@ impl Request {
 
     /// Checks the request against the environment, and settles what it leaves open.
     pub fn resolve(self, dimensions: Dimensions) -> Result<Deployment> {
+        // Its fields are public, so it may not have been checked.
+        Dimensions::new(dimensions.num_qubits.try_into().unwrap_or(i32::MAX), dimensions.is_density)?;
         let environment = environment::current()?;
         let offered = environment.deployment;
         for (asked, offered, kind) in [

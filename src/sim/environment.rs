@@ -6,16 +6,15 @@ use super::ranks::{self, Launch};
 use super::{Deployment, Request, random, settings};
 use crate::device::cluster::World;
 use crate::device::{self, Availability};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::sys::fork::LongLock;
-use crate::sys::variables::{self, choice};
+use crate::sys::variables::choice;
 use crate::{ensure, invalid};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 static ENVIRONMENT: OnceLock<Environment> = OnceLock::new();
 static FINALISED: AtomicBool = AtomicBool::new(false);
-static GPU_THREADS_PER_BLOCK: AtomicI32 = AtomicI32::new(0);
 
 #[derive(Debug)]
 pub struct Environment {
@@ -38,7 +37,7 @@ pub fn init(request: Request) -> Result<&'static Environment> {
 }
 
 /// As [`init`]. A distributed environment comes by MPI as `launch` says.
-pub fn init_with_mpi(request: Request, launch: Launch) -> Result<&'static Environment> {
+pub(crate) fn init_with_mpi(request: Request, launch: Launch) -> Result<&'static Environment> {
     static STARTING: LongLock<()> = LongLock::new(());
     let _only_thread = STARTING.lock();
     ensure!(!FINALISED.load(Relaxed), "The QuEST environment was finalised, and cannot be initialised again.");
@@ -59,7 +58,7 @@ pub fn init_with_mpi(request: Request, launch: Launch) -> Result<&'static Enviro
         gpu: world.all(world.agree(has_gpu)?),
         distributed,
     };
-    store_threads_per_block(default_threads_per_block()?, deployment.gpu)?;
+    settings::load_gpu_threads_per_block(deployment.gpu)?;
     let capacity = ranks::share_out_machines(deployment.gpu, gpu_sharing)?;
     random::seed_by_default()?;
     let (rank, num_ranks, gpu_aware_mpi, user_owns_mpi) =
@@ -82,44 +81,16 @@ pub fn current() -> Result<&'static Environment> {
     ENVIRONMENT.get().ok_or_else(|| invalid!("The QuEST environment is not initialised. Call initQuESTEnv first."))
 }
 
-/// QuEST's setting, which is only kept and shown: each kernel here has a block size of its own.
-pub fn gpu_threads_per_block() -> i32 {
-    GPU_THREADS_PER_BLOCK.load(Relaxed)
-}
-
-pub fn set_gpu_threads_per_block(count: i32) -> Result<()> {
-    store_threads_per_block(count, current()?.deployment.gpu)
-}
-
-fn store_threads_per_block(count: i32, has_gpu: bool) -> Result<()> {
-    let problem = match count {
-        ..=0 => Some("It must be positive"),
-        _ if count % 32 != 0 => Some("It does not divide evenly into the warp size, 32"),
-        1025.. if has_gpu => Some("Exceeds the hardware-imposed maximum, 1024"),
-        _ => None,
-    };
-    if let Some(problem) = problem.filter(|_| settings::validating()) {
-        return Err(invalid!("Invalid number of GPU threads per block ({count}). {problem}."));
-    }
-    GPU_THREADS_PER_BLOCK.store(count, Relaxed);
-    Ok(())
-}
-
-fn default_threads_per_block() -> Result<i32> {
-    const NAME: &str = "QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK";
-    let text =
-        variables::text(NAME).unwrap_or_else(|| option_env!("BEQUEST_GPU_THREADS_PER_BLOCK").unwrap_or("128").into());
-    text.parse().map_err(|_| invalid!("The environment variable {NAME} is {text:?}, but must be a whole number."))
-}
-
 /// Whether there is a GPU to use. Its absence is an error only if one was `demanded`.
 fn find_gpu(demanded: bool) -> Result<bool> {
     match (device::probe_gpu(), demanded) {
         (Availability::Usable, _) => return Ok(true),
         (Availability::Absent, true) => {
-            Err(invalid!("GPU acceleration was demanded, but no NVIDIA or AMD GPU is available."))?
+            Err(Error::Device("GPU acceleration was demanded, but no NVIDIA or AMD GPU is available.".into()))?
         }
-        (Availability::Unusable(why), true) => Err(invalid!("GPU acceleration was demanded, but is unusable. {why}"))?,
+        (Availability::Unusable(why), true) => {
+            Err(Error::Device(format!("GPU acceleration was demanded, but is unusable. {why}")))?
+        }
         (Availability::Unusable(why), false) => eprintln!("QuEST is using the CPU, since the GPU is unusable. {why}"),
         (Availability::Absent, false) => {}
     }

@@ -1,4 +1,4 @@
-//! The simulator in safe Rust: registers and operators, lowered to Ops.
+//! The simulator in safe Rust: registers, gates, operators, observables, programs, files and settings.
 
 pub mod checkpoint;
 pub mod environment;
@@ -8,7 +8,6 @@ pub mod parse;
 pub mod pauli;
 pub mod program;
 pub mod random;
-pub mod ranks;
 pub mod report;
 pub mod sampling;
 pub mod settings;
@@ -27,17 +26,21 @@ mod measure;
 pub(crate) mod mixture;
 mod noise;
 mod pauli_sum;
+pub(crate) mod ranks;
 mod register;
 mod rounding;
 mod trotter;
 
 pub use crate::op::PauliTerm;
+pub use crate::qubits::Qubits;
 pub use amplitudes::Block;
 pub use apply::Side;
-pub use check::{Controls, List, require_targets};
+pub(crate) use check::require_targets;
+pub use check::{Controls, List};
 pub use deployment::{Deployment, Request};
 pub use environment::{Environment, Fusion};
-pub use gate::{Axis, Gate, Generator};
+pub(crate) use gate::Generator;
+pub use gate::{Axis, Gate};
 pub use measure::Measurement;
 pub use operators::{Matrix, Operator};
 pub use pauli_sum::{PauliSum, Sorting};

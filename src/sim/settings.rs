@@ -1,9 +1,10 @@
-//! The process-wide validation settings.
+//! The process-wide settings.
 
 use crate::error::Result;
 use crate::precision::{Real, widen_real};
+use crate::sys::variables;
 use crate::{ensure, invalid};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::Relaxed};
 
 const BUILT_IN_EPSILON: f64 = widen_real(if size_of::<Real>() == 4 { 1e-5 } else { 1e-12 });
 /// QuEST 4.3's spelling, then 4.2's.
@@ -12,6 +13,7 @@ const EPSILON_VARIABLES: [&str; 2] = ["QUEST_DEFAULT_VALIDATION_EPSILON", "DEFAU
 static VALIDATING: AtomicBool = AtomicBool::new(true);
 static EPSILON: AtomicU64 = AtomicU64::new(BUILT_IN_EPSILON.to_bits());
 static DEFAULT_EPSILON: AtomicU64 = AtomicU64::new(BUILT_IN_EPSILON.to_bits());
+static GPU_THREADS_PER_BLOCK: AtomicI32 = AtomicI32::new(0);
 
 pub fn validating() -> bool {
     VALIDATING.load(Relaxed)
@@ -44,11 +46,40 @@ pub fn restore_default_epsilon() {
 }
 
 /// Takes the default epsilon from the environment, if it is set there.
-pub fn load_environment() -> Result<()> {
-    let Some((name, text)) = crate::sys::variables::first(&EPSILON_VARIABLES) else { return Ok(()) };
+pub(super) fn load_environment() -> Result<()> {
+    let Some((name, text)) = variables::first(&EPSILON_VARIABLES) else { return Ok(()) };
     if text.parse().ok().is_none_or(|epsilon| set_epsilon(epsilon).is_err()) {
         return Err(invalid!("{name} is {text:?}: it must be 0 or a positive number, such as 1e-8."));
     }
     DEFAULT_EPSILON.store(EPSILON.load(Relaxed), Relaxed);
     Ok(())
+}
+
+/// QuEST's setting, which is only kept and shown: each kernel here has a block size of its own.
+pub(crate) fn gpu_threads_per_block() -> i32 {
+    GPU_THREADS_PER_BLOCK.load(Relaxed)
+}
+
+pub(crate) fn set_gpu_threads_per_block(count: i32, has_gpu: bool) -> Result<()> {
+    let problem = match count {
+        ..=0 => Some("It must be positive"),
+        _ if count % 32 != 0 => Some("It does not divide evenly into the warp size, 32"),
+        1025.. if has_gpu => Some("Exceeds the hardware-imposed maximum, 1024"),
+        _ => None,
+    };
+    if let Some(problem) = problem.filter(|_| validating()) {
+        return Err(invalid!("Invalid number of GPU threads per block ({count}). {problem}."));
+    }
+    GPU_THREADS_PER_BLOCK.store(count, Relaxed);
+    Ok(())
+}
+
+pub(super) fn load_gpu_threads_per_block(has_gpu: bool) -> Result<()> {
+    const NAME: &str = "QUEST_DEFAULT_NUM_GPU_THREADS_PER_BLOCK";
+    let text =
+        variables::text(NAME).unwrap_or_else(|| option_env!("BEQUEST_GPU_THREADS_PER_BLOCK").unwrap_or("128").into());
+    let count = text
+        .parse()
+        .map_err(|_| invalid!("The environment variable {NAME} is {text:?}, but must be a whole number."))?;
+    set_gpu_threads_per_block(count, has_gpu)
 }

@@ -9,7 +9,7 @@ use crate::ensure;
 use crate::error::Result;
 use crate::sim::fusion::Access;
 use crate::sim::ranks::Launch;
-use crate::sim::{Fusion, Request, environment, ranks};
+use crate::sim::{Fusion, Request, environment, ranks, settings};
 use std::ffi::{c_int, c_uint};
 
 /// Starts the library, with threads if there are several cores, MPI if it was built in, and a GPU if there is one and
@@ -86,13 +86,15 @@ pub unsafe extern "C-unwind" fn setQuESTFusion(mode: c_int) {
 /// Returns the value last given to `setQuESTNumGpuThreadsPerBlock`, or else the default.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn getQuESTNumGpuThreadsPerBlock() -> c_int {
-    boundary("getQuESTNumGpuThreadsPerBlock", || Ok(environment::gpu_threads_per_block()))
+    boundary("getQuESTNumGpuThreadsPerBlock", || Ok(settings::gpu_threads_per_block()))
 }
 
 /// Keeps a positive multiple of 32, for programs that tune QuEST. It has no effect: each kernel has its own block size.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn setQuESTNumGpuThreadsPerBlock(num_threads_per_block: c_int) {
-    boundary("setQuESTNumGpuThreadsPerBlock", || environment::set_gpu_threads_per_block(num_threads_per_block))
+    boundary("setQuESTNumGpuThreadsPerBlock", || {
+        settings::set_gpu_threads_per_block(num_threads_per_block, environment::current()?.deployment.gpu)
+    })
 }
 
 /// Takes what the header has found of how the program reaches the amplitudes. A plug-in may be loaded while gates are

@@ -6,7 +6,7 @@ use crate::capi::ffi::output::print;
 use crate::capi::ffi::sparse::given_rows;
 use crate::capi::ffi::types::*;
 use crate::precision::narrow_real;
-use crate::sim::sparse::{Layout, SparseMatrix};
+use crate::sim::sparse::{RowShare, SparseMatrix};
 use std::ffi::c_int;
 
 /// Copies a matrix in compressed sparse rows: row r has the columns and values from `rowOffsets[r]` up to
@@ -19,7 +19,7 @@ pub unsafe extern "C-unwind" fn createSparseMatr(
     values: *const qcomp,
 ) -> SparseMatr {
     boundary("createSparseMatr", || {
-        let layout = Layout::new(num_qubits)?;
+        let layout = RowShare::new(num_qubits)?;
         let rows = 0..layout.num_rows();
         SparseMatrix::from_rows(layout, || given_rows(rows, row_offsets, columns, values)).map(SparseMatr::adopt)
     })
@@ -35,7 +35,7 @@ pub unsafe extern "C-unwind" fn createSparseMatrFromLocalRows(
     values: *const qcomp,
 ) -> SparseMatr {
     boundary("createSparseMatrFromLocalRows", || {
-        let layout = Layout::with_rows_on_every_rank(num_qubits)?;
+        let layout = RowShare::with_rows_on_every_rank(num_qubits)?;
         let rows = layout.own.clone();
         SparseMatrix::from_rows(layout, || given_rows(rows, row_offsets, columns, values)).map(SparseMatr::adopt)
     })
@@ -45,7 +45,7 @@ pub unsafe extern "C-unwind" fn createSparseMatrFromLocalRows(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn createSparseMatrFromPauliStrSum(sum: PauliStrSum, num_qubits: c_int) -> SparseMatr {
     boundary("createSparseMatrFromPauliStrSum", || {
-        SparseMatrix::from_sum(Layout::new(num_qubits)?, sum.terms()?.into()).map(SparseMatr::adopt)
+        SparseMatrix::from_sum(RowShare::new(num_qubits)?, sum.terms()?.into()).map(SparseMatr::adopt)
     })
 }
 

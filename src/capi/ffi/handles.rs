@@ -16,18 +16,18 @@ const NUM_RETIRED: usize = 1 << 14;
 /// What a destroyed object's handle points to, which no flag may hold.
 const DESTROYED: c_int = -2;
 
-struct Entry {
+struct Handled {
     object: Arc<dyn Any + Send + Sync>,
     flags: Arc<Flags>,
     key: Flag,
 }
 
-struct Table {
-    live: BTreeMap<usize, Entry>,
+struct Handles {
+    live: BTreeMap<usize, Handled>,
     retired: VecDeque<Arc<Flags>>,
 }
 
-static TABLE: Lock<Table> = Lock::new(Table { live: BTreeMap::new(), retired: VecDeque::new() });
+static TABLE: Lock<Handles> = Lock::new(Handles { live: BTreeMap::new(), retired: VecDeque::new() });
 
 /// Hands `object` over to the caller, and returns the handle for its struct to hold.
 pub fn insert(object: impl Any + Send + Sync) -> *mut c_int {
@@ -37,7 +37,7 @@ pub fn insert(object: impl Any + Send + Sync) -> *mut c_int {
 /// As [`insert`], where the handle is the address of the object's own flag `key`.
 pub fn insert_with(object: Arc<impl Any + Send + Sync>, flags: Arc<Flags>, key: Flag) -> *mut c_int {
     let handle = flags.cell(key).as_ptr();
-    TABLE.write().live.insert(handle.addr(), Entry { object, flags, key });
+    TABLE.write().live.insert(handle.addr(), Handled { object, flags, key });
     handle
 }
 
@@ -48,7 +48,7 @@ pub fn find<T: Any + Send + Sync>(handle: *mut c_int) -> Option<Arc<T>> {
 
 pub fn remove(handle: *mut c_int) {
     let mut table = TABLE.write();
-    let Some(Entry { object, flags, key }) = table.live.remove(&handle.addr()) else { return };
+    let Some(Handled { object, flags, key }) = table.live.remove(&handle.addr()) else { return };
     flags.cell(key).store(DESTROYED, Relaxed);
     if table.retired.len() == NUM_RETIRED {
         table.retired.pop_front();

@@ -16,7 +16,7 @@ const GAP: &str = "  ";
 const BYTES_PER_CELL: u128 = 160;
 
 /// Copies consecutive stored elements, from the given index.
-type Reader<'a> = dyn FnMut(u64, &mut [Amp]) -> Result<()> + 'a;
+type Fetch<'a> = dyn FnMut(u64, &mut [Amp]) -> Result<()> + 'a;
 
 fn reading(elements: &[Amp]) -> impl FnMut(u64, &mut [Amp]) -> Result<()> {
     |start, into| {
@@ -61,7 +61,7 @@ struct Grid {
 }
 
 impl Grid {
-    fn read(style: &Style, [num_rows, num_columns]: [u64; 2], row_major: bool, read: &mut Reader) -> Result<Self> {
+    fn read(style: &Style, [num_rows, num_columns]: [u64; 2], row_major: bool, read: &mut Fetch) -> Result<Self> {
         let (rows, columns) = (Shown::new(num_rows, style.max_rows), Shown::new(num_columns, style.max_columns));
         let (height, width) = (rows.len(), columns.len());
         memory::require((height * width) as u128 * BYTES_PER_CELL)?;
@@ -152,7 +152,7 @@ impl Style {
             let matrices = &operator.kraus[..];
             return self.kraus_map(operator.num_qubits(), matrices, deployment, bytes + size_of_val(matrices));
         }
-        let read: &mut Reader = match deployment.distributed {
+        let read: &mut Fetch = match deployment.distributed {
             true => &mut |start, into| operator.stored.get(start, into),
             false => &mut reading(operator.elements()),
         };
@@ -168,7 +168,7 @@ impl Style {
         num_qubits: u32,
         num_rows: u64,
         ranks: u64,
-        read: &mut Reader,
+        read: &mut Fetch,
     ) -> Result<(String, [String; 2])> {
         let is_dense = form == Form::Dense;
         let mut grid = Grid::read(self, [num_rows, if is_dense { num_rows } else { 1 }], is_dense, read)?;

@@ -151,7 +151,7 @@ impl Style {
                     ("gpuMemory", of_gpu(&|device| memory_size(device.total_memory) + " per gpu")),
                     ("gpuMemoryFree", of_gpu(&|device| memory_size(device.free_memory) + " per gpu")),
                     ("gpuCache", only_if(uses_gpu, shown("0 bytes per gpu"))),
-                    ("numThreadsPerBlock", only_if(uses_gpu, shown(environment::gpu_threads_per_block()))),
+                    ("numThreadsPerBlock", only_if(uses_gpu, shown(settings::gpu_threads_per_block()))),
                     ("gpuName", of_gpu(&|device| device.card.clone())),
                 ],
             ),

@@ -15,7 +15,7 @@ const MAX_TASKS: u64 = 1024;
 const MIN_TASK_ROWS: u64 = 64;
 
 /// A column and its value.
-type Element = (u64, C64);
+type Nonzero = (u64, C64);
 
 /// A rank's rows, and what they show of the whole matrix.
 pub struct Built {
@@ -46,10 +46,19 @@ pub fn count_elements(first_row: u64, offsets: &[i64]) -> Result<i64> {
 }
 
 pub fn from_rows(team: Team, num_qubits: u32, own: Range<u64>, given: GivenRows) -> Result<Built> {
+    let GivenRows { first_row, offsets, columns, values } = given;
+    ensure!(
+        first_row <= own.start && offsets.len() as u64 > own.end - first_row,
+        "{} offsets from row {first_row} do not cover rows {own:?}: give one for each row, and one more.",
+        offsets.len()
+    );
+    let (count, given_count) = (count_elements(first_row, offsets)?, columns.len().min(values.len()) as i64);
+    ensure!(count <= given_count, "The offsets end at {count}, but only {given_count} columns and values were given.");
     let last = (1 << num_qubits) - 1;
     build(team, num_qubits, own, |row, elements| {
         let place = (row - given.first_row) as usize;
         let range = given.offsets[place] as usize..given.offsets[place + 1] as usize;
+        memory::reserve(elements, range.len())?;
         for (&column, &value) in given.columns[range.clone()].iter().zip(&given.values[range]) {
             ensure!((0..=last).contains(&column), "Row {row} has column {column}, which must be from 0 to {last}.");
             elements.push((column as u64, widen(value)));
@@ -94,14 +103,14 @@ fn build(
     team: Team,
     num_qubits: u32,
     own: Range<u64>,
-    source: impl Fn(u64, &mut Vec<Element>) -> Result<()> + Sync,
+    source: impl Fn(u64, &mut Vec<Nonzero>) -> Result<()> + Sync,
 ) -> Result<Built> {
     let side = own.end - own.start;
     let (num_blocks, task_rows) = ((1 << num_qubits) / side as usize, (side / MAX_TASKS).max(MIN_TASK_ROWS).min(side));
     let (num_tasks, work) = (side / task_rows, 64 * task_rows);
     let side_qubits = side.ilog2();
     let block_of = |column: u64| (column >> side_qubits) as usize;
-    let for_each_row = |task: u64, visit: &mut dyn FnMut(u64, &[Element])| -> Result<()> {
+    let for_each_row = |task: u64, visit: &mut dyn FnMut(u64, &[Nonzero])| -> Result<()> {
         let mut elements = Vec::new();
         for row in (own.start + task * task_rows..).take(task_rows as usize) {
             elements.clear();
@@ -164,7 +173,7 @@ fn build(
 }
 
 /// Drops a row's zeros, and checks the rest.
-fn tidy(row: u64, elements: &mut Vec<Element>) -> Result<()> {
+fn tidy(row: u64, elements: &mut Vec<Nonzero>) -> Result<()> {
     elements.retain(|&(_, value)| value != ZERO);
     for &(column, value) in &*elements {
         ensure!(narrow(value).is_finite(), "Row {row} has the value {value} in column {column}, which is not finite.");

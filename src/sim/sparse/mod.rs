@@ -21,12 +21,12 @@ const MAX_QUBITS: i32 = 58;
 
 /// How many rows a matrix has, and which of them this rank keeps.
 #[derive(Clone, Debug)]
-pub struct Layout {
-    pub num_qubits: u32,
-    pub own: Range<u64>,
+pub struct RowShare {
+    pub(crate) num_qubits: u32,
+    pub(crate) own: Range<u64>,
 }
 
-impl Layout {
+impl RowShare {
     /// A matrix with fewer rows than there are ranks is kept whole by each.
     pub fn new(num_qubits: i32) -> Result<Self> {
         ensure!(
@@ -65,9 +65,8 @@ impl Layout {
 }
 
 pub struct SparseMatrix {
-    pub layout: Layout,
-    /// Over all ranks.
-    pub num_elements: u64,
+    pub(crate) layout: RowShare,
+    pub(crate) num_elements: u64,
     own: Sparse,
     /// The size of the part that is not Hermitian, relative to the whole or to 1, whichever is greater.
     asymmetry: f64,
@@ -75,16 +74,16 @@ pub struct SparseMatrix {
 
 impl SparseMatrix {
     /// `given` supplies at least this rank's rows. It is only asked once their offsets are known to fit in memory.
-    pub fn from_rows<'a>(layout: Layout, given: impl FnOnce() -> Result<GivenRows<'a>>) -> Result<Self> {
+    pub fn from_rows<'a>(layout: RowShare, given: impl FnOnce() -> Result<GivenRows<'a>>) -> Result<Self> {
         Self::new(&layout, |team| build::from_rows(team, layout.num_qubits, layout.own.clone(), given()?))
     }
 
-    pub fn from_sum(layout: Layout, terms: Vec<PauliTerm>) -> Result<Self> {
+    pub fn from_sum(layout: RowShare, terms: Vec<PauliTerm>) -> Result<Self> {
         pauli::require_within(&terms, layout.num_qubits)?;
         Self::new(&layout, |team| build::from_sum(team, layout.num_qubits, layout.own.clone(), terms))
     }
 
-    fn new(layout: &Layout, build: impl FnOnce(Team) -> Result<Built>) -> Result<Self> {
+    fn new(layout: &RowShare, build: impl FnOnce(Team) -> Result<Built>) -> Result<Self> {
         let team = Team::new(environment::current()?.deployment.threaded);
         let built = memory::require(Csr::size(layout.num_own_rows(), 0)).and_then(|()| build(team));
         let Built { blocks, skew, norm_squared } = ranks::agree(built)?;
@@ -99,7 +98,16 @@ impl SparseMatrix {
         })
     }
 
-    pub fn own_bytes(&self) -> u128 {
+    pub fn num_qubits(&self) -> u32 {
+        self.layout.num_qubits
+    }
+
+    /// Over all ranks, once repeated columns are added up and zeros dropped.
+    pub fn num_elements(&self) -> u64 {
+        self.num_elements
+    }
+
+    pub(super) fn own_bytes(&self) -> u128 {
         self.own.blocks.iter().map(|block| Csr::size(block.csr.side, block.csr.num_elements as u128)).sum()
     }
 
@@ -144,7 +152,7 @@ impl SparseMatrix {
             return added;
         }
         ranks::agree(added.and_then(|()| memory::require(memory::bytes_of(self.layout.num_qubits + 1))))?;
-        let mut own = vec![Amp::ZERO; self.layout.num_own_rows() as usize];
+        let mut own = memory::filled(Amp::ZERO, self.layout.num_own_rows() as usize)?;
         (0..1 << zeros.num_qubits()).step_by(self.layout.num_rows() as usize).try_for_each(|vector| {
             ranks::agree(zeros.get(vector + self.layout.own.start, &mut own))?;
             zeros.set(vector, &ranks::concatenate(&own)?)
