@@ -164,6 +164,7 @@ impl Register {
 
     /// Brings the host's copy of some of this rank's amplitudes up to date.
     pub fn download(&mut self, start: i64, count: i64) -> Result<()> {
+        self.anchor_recording()?;
         let Some(range) = self.local_span(start, count)? else { return self.flush() };
         self.read(|state| state.transfer(Transfer::Download(range)))
     }

@@ -52,6 +52,7 @@ impl Register {
         }
         // The one gate that can be refused, so that none is queued unless all are.
         Gate::hadamard(targets[0]).lower(self)?;
+        self.reserve_recording(gates.len())?;
         for gate in gates {
             self.queue_constant(gate.lower(self)?)?;
         }
@@ -63,25 +64,18 @@ impl Register {
         let lowered = gate.lower(self)?;
         gate.require_unitary()?;
         self.require_intact()?;
-        if let Some(recording) = &mut self.recording {
-            match &lowered {
-                Lowered::Op(op) => recording.offer(op, gate.generator(op)?.as_ref())?,
-                Lowered::Wide(op) => recording.offer_wide(op)?,
-                Lowered::Exponential { .. } => recording.interrupt("a gate that is not unitary")?,
-            }
+        if self.recording.is_none() {
+            return self.act(Side::Both, lowered);
         }
-        self.act(Side::Both, lowered)
+        let generator = if let Lowered::Op(op) = &lowered { gate.generator(op)? } else { None };
+        self.act_and_record(lowered, generator)
     }
 
-    /// Queues a unitary that is part of a larger call, and so has no angle of its own.
+    /// Queues a unitary that is part of a larger call, and so has no angle of its own. Others may have gone before it,
+    /// so a refusal loses the state: first call [`Self::reserve_recording`].
     pub(super) fn queue_constant(&mut self, lowered: Lowered) -> Result<()> {
         self.require_intact()?;
-        match (&mut self.recording, &lowered) {
-            (Some(recording), Lowered::Op(op)) => recording.offer(op, None)?,
-            (Some(recording), _) => recording.interrupt("a gate that is not unitary")?,
-            (None, _) => {}
-        }
-        self.act(Side::Both, lowered)
+        self.act_and_record(lowered, None).map_err(|error| self.lose(error))
     }
 
     pub(super) fn require_side(&self, side: Side) -> Result<()> {

@@ -223,14 +223,14 @@ impl Register {
         self.state.finish()
     }
 
-    /// As [`Self::finish`], but a lost register has already said so and passes.
+    /// As [`Self::finish`], for a program that may then touch the amplitudes. A lost register has already said so and passes.
     pub fn settle(&mut self) -> Result<()> {
-        if self.state.is_lost() { Ok(()) } else { self.finish() }
+        if self.state.is_lost() { Ok(()) } else { self.anchor_recording().and_then(|()| self.finish()) }
     }
 
     /// Whether [`Self::settle`] would do nothing.
     pub fn is_idle(&self) -> bool {
-        self.state.is_idle()
+        self.state.is_idle() && !self.awaits_anchor()
     }
 
     /// Frees the register. Unlike dropping it, this reports a GPU fault that no call has met yet.
@@ -240,6 +240,7 @@ impl Register {
             return caught_up;
         }
         self.state.drop_pending();
+        self.recording = None;
         let settled = caught_up.and(self.settle());
         drop(self);
         settled.and(gpu::take_unreported())

@@ -33,6 +33,13 @@ impl Trotter {
         Ok(())
     }
 
+    /// The most that [`Self::expand`] hands over.
+    fn num_factors(self, sum: &[PauliTerm]) -> usize {
+        let sweeps =
+            if self.order == 1 { 1 } else { 5_usize.saturating_pow(self.order as u32 / 2 - 1).saturating_mul(2) };
+        sweeps.saturating_mul(self.repetitions as usize).saturating_mul(sum.len())
+    }
+
     /// Hands over the factors of exp(i·angle·sum) in turn.
     fn expand(
         self,
@@ -45,7 +52,7 @@ impl Trotter {
         if angle == ZERO {
             return Ok(());
         }
-        let mut terms = sum.to_vec();
+        let mut terms = memory::copied(sum)?;
         let mut factor = |term: &PauliTerm, angle: C64| match angle * pauli::weight(term) {
             ZERO => Ok(()),
             phase => emit(Lowered::exponential(controls, pauli::unit(term.x, term.z), phase)),
@@ -89,6 +96,7 @@ impl Register {
         let controls = self.controls(controls)?;
         self.require_exponent(sum, controls, angle.into(), trotter)?;
         pauli::require_hermitian(sum)?;
+        self.reserve_recording(trotter.num_factors(sum))?;
         trotter.expand(sum, angle.into(), controls, self.random.clone(), |factor| self.queue_constant(factor))?;
         self.end_call()
     }

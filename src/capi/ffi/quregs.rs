@@ -89,6 +89,7 @@ impl Qureg {
                 "Received an invalid Qureg: its fields were altered, and its {} amplitudes reach beyond its memory.",
                 self.numAmps
             );
+            locked.anchor_recording()?;
             locked.flush()?;
         }
         self.wrap_buffer(dimensions)

@@ -1,53 +1,27 @@
 //! Gradients of a recorded circuit, by the adjoint method.
 
+mod fingerprint;
+mod inverse;
+mod recording;
 mod schedule;
+mod strings;
+mod wide;
 
-use super::sparse::{SparseMatrix, norm_squared};
-use super::{Deployment, Generator, Register, settings};
-use crate::device::{Amps, Assignment, Device, Fill, Operand, Reduction, WideForm, WideOp};
-use crate::engine;
+pub(super) use recording::Recording;
+
+use super::sparse::SparseMatrix;
+use super::{Register, ranks};
+use crate::device::{Assignment, Device, Fill, Operand, Reduction};
 use crate::error::Result;
 use crate::op::{Action, Op, PauliTerm};
-use crate::precision::{C64, ONE, Real, ZERO, widen_real};
-use crate::qubits::{Pattern, Qubits, odd};
-use crate::sys::memory;
-use crate::{ensure, invalid};
-use schedule::{Step, schedule};
+use crate::precision::{ONE, ZERO};
+use crate::qubits::{Pattern, bit};
+use crate::{engine, invalid};
+use schedule::{Schedule, Step};
+use std::borrow::Cow;
 
-/// A wide gate shares the copy of its elements with any of this many before it that has the same.
-const NUM_COMPARED_COPIES: usize = 4;
-
-/// Hears of every change to a register before it is made. An error refuses the change.
-pub struct Recording {
-    phase: Phase,
-    threaded: bool,
-    /// From the first gate with an angle. Those before it are never undone.
-    entries: Vec<Entry>,
-    num_angles: usize,
-    wide_gates: Vec<WideGate>,
-    copies: Vec<(Deployment, Box<dyn Device>)>,
-}
-
-enum Phase {
-    Active,
-    Stopped,
-    /// What changed the state after the recording stopped.
-    Outdated(String),
-}
-
-#[allow(clippy::large_enum_variant, reason = "wide gates are rare")]
-enum Entry {
-    Narrow { op: Op, angle: Option<(usize, Generator)> },
-    Wide(usize),
-}
-
-struct WideGate {
-    controls: Pattern,
-    targets: Qubits,
-    form: WideForm,
-    conjugate: bool,
-    copy: usize,
-}
+/// The observables of a Jacobian share this much of the schedule. The rest is made again for each.
+const SHARED_BYTES: usize = 4 << 20;
 
 /// A Hermitian operator.
 #[derive(Clone, Copy)]
@@ -56,204 +30,140 @@ pub enum Observable<'a> {
     Sparse(&'a SparseMatrix),
 }
 
-impl Recording {
-    /// A unitary, with its generator if it has an angle.
-    pub fn offer(&mut self, op: &Op, generator: Option<&Generator>) -> Result<()> {
-        if !matches!(self.phase, Phase::Active) {
-            return self.interrupt("a gate");
-        }
-        if self.num_angles == 0 && generator.is_none() {
-            return Ok(());
-        }
-        // Validation may be off, and only a unitary is undone by its adjoint.
-        if !is_unitary(&op.action) {
-            return self.interrupt("a gate that is not unitary");
-        }
-        if self.entries.len() == self.entries.capacity() && self.entries.len() >= 1 << 16 {
-            memory::require(size_of_val(&self.entries[..]) as u128)?;
-        }
-        let angle = generator.map(|generator| (self.num_angles, generator.clone()));
-        self.num_angles += usize::from(angle.is_some());
-        self.entries.push(Entry::Narrow { op: op.clone(), angle });
-        Ok(())
-    }
-
-    /// A unitary too wide for an [`Op`].
-    pub fn offer_wide(&mut self, op: &WideOp) -> Result<()> {
-        if !matches!(self.phase, Phase::Active) {
-            return self.interrupt("a gate");
-        }
-        if self.num_angles > 0 {
-            let (WideOp { controls, targets, form, conjugate, .. }, copy) = (op.clone(), self.copy(&op.elements)?);
-            self.entries.push(Entry::Wide(self.wide_gates.len()));
-            self.wide_gates.push(WideGate { controls, targets, form, conjugate, copy });
-        }
-        Ok(())
-    }
-
-    /// Any other change. `what` is a noun phrase such as "a measurement".
-    pub fn interrupt(&mut self, what: &str) -> Result<()> {
-        match self.phase {
-            Phase::Active => Err(invalid!(
-                "This Qureg is being recorded, and a gradient cannot pass through {what}. Only unitary gates are \
-                 allowed until stopRecordingQureg."
-            )),
-            Phase::Stopped => {
-                (self.entries, self.wide_gates, self.copies) = Default::default();
-                self.phase = Phase::Outdated(what.into());
-                Ok(())
-            }
-            Phase::Outdated(_) => Ok(()),
-        }
-    }
-
-    /// The number of a copy of `elements`, which the caller may change once the gate has run.
-    fn copy(&mut self, elements: &Operand) -> Result<usize> {
-        let (gpu, distributed) = (matches!(elements.amps, Amps::Gpu(_)), elements.local_qubits() < elements.num_qubits);
-        let deployment = Deployment { threaded: self.threaded, gpu, distributed };
-        for (number, (kind, copy)) in self.copies.iter_mut().enumerate().rev().take(NUM_COMPARED_COPIES) {
-            if (*kind, copy.num_qubits()) == (deployment, elements.num_qubits)
-                && copy.sum(Reduction::Distance(ONE, elements))? == ZERO
-            {
-                return Ok(number);
-            }
-        }
-        let mut copy = deployment.allocate(elements.num_qubits)?;
-        copy.copy_from(elements)?;
-        self.copies.push((deployment, copy));
-        Ok(self.copies.len() - 1)
-    }
-
-    fn differentiate(&mut self, register: &mut Register, observables: &[Observable]) -> Result<Vec<(f64, Vec<f64>)>> {
-        let (num_qubits, storage) = (register.num_qubits(), *register.storage());
-        // A GPU runs the circuit while the host plans and allocates.
-        register.flush()?;
-        // The extra qubit is the top one within a rank, so no pair of amplitudes is split between ranks.
-        let steps = schedule(&self.entries, num_qubits, storage.split.local_qubits as u8);
-        let mut pair = register.deployment().allocate(num_qubits + 1)?;
-        let state = register.lend(storage.place)?;
-        let each = |observable: &Observable| {
-            let mut lower = pair.half(false)?;
-            lower.copy_from(&state).and_then(|()| lower.finish())?;
-            drop(lower);
-            let expectation = observable.set_to_image(&mut *pair.half(true)?, &state)?;
-            let mut gradient = vec![0.0; self.num_angles];
-            steps.iter().try_for_each(|step| self.take(step, &mut *pair, &mut gradient))?;
-            Ok((expectation, gradient))
-        };
-        observables.iter().map(each).collect()
-    }
-
-    fn take(&mut self, step: &Step, pair: &mut dyn Device, gradient: &mut [f64]) -> Result<()> {
-        match step {
-            Step::Read(sums) => {
-                let values = pair.expectations(&sums.iter().map(|(_, sum)| &sum[..]).collect::<Vec<_>>())?;
-                sums.iter().zip(values).for_each(|((angle, _), value)| gradient[*angle] += value.re);
-                Ok(())
-            }
-            Step::Apply(ops) => engine::apply(pair, ops),
-            Step::UndoWide(number) => {
-                let WideGate { controls, targets, form, conjugate, copy } = self.wide_gates[*number];
-                let form = match form {
-                    WideForm::Dense { transpose } => WideForm::Dense { transpose: !transpose },
-                    diagonal => diagonal,
-                };
-                let elements = self.copies[copy].1.lend(pair.storage().place)?;
-                let inverse = WideOp { controls, targets, elements, form, conjugate: !conjugate };
-                [false, true].into_iter().try_for_each(|upper| undo_wide(&mut *pair.half(upper)?, &inverse))
-            }
-        }
-    }
-}
-
-impl Observable<'_> {
-    /// Sets `image` to this applied to `state`, and returns the expectation.
-    fn set_to_image(self, image: &mut dyn Device, state: &Operand) -> Result<f64> {
-        image.fill(&Fill::Constant(ZERO))?;
-        match self {
-            Self::Sum(terms) => image.assign(Assignment::AddImage(state, terms))?,
-            Self::Sparse(matrix) => matrix.complete_image(image, state)?,
-        }
-        Ok(image.sum(Reduction::Overlap(state))?.re)
-    }
-}
-
-/// How far a recorded gate may be from unitary.
-fn margin() -> f64 {
-    settings::epsilon().max(widen_real(Real::EPSILON).sqrt())
-}
-
-/// A wide matrix that validation did not check is caught here by its effect on the norm.
-fn undo_wide(state: &mut dyn Device, inverse: &WideOp) -> Result<()> {
-    if settings::tolerance().is_some() {
-        return engine::apply_wide(state, inverse).and_then(|()| state.finish());
-    }
-    let before = norm_squared(state)?;
-    engine::apply_wide(state, inverse)?;
-    let kept = (norm_squared(state)? - before).abs() <= margin() * before;
-    ensure!(kept, "A recorded matrix on {} qubits is not unitary, so it has no gradient.", inverse.targets.len());
-    Ok(())
-}
-
-fn is_unitary(action: &Action) -> bool {
-    let margin = margin();
-    let near = |value: C64, wanted: bool| (value - f64::from(u8::from(wanted))).norm_sqr() <= margin * margin;
-    let is_phase = |value: C64| near(value.norm_sqr().into(), true);
-    match action {
-        Action::Dense { targets, matrix } => {
-            let rows = || matrix.chunks(1 << targets.len()).enumerate();
-            let overlap = |a: &[C64], b: &[C64]| a.iter().zip(b).map(|(a, b)| a * b.conj()).sum();
-            rows().all(|(i, a)| rows().skip(i).all(|(j, b)| near(overlap(a, b), i == j)))
-        }
-        Action::Diagonal { entries, .. } => entries.iter().copied().all(is_phase),
-        Action::Pauli { identity, term } => {
-            let eigenvalue = term.coefficient * if odd(term.x & term.z) { C64::I } else { ONE };
-            is_phase(identity + eigenvalue) && (term.x | term.z == 0 || is_phase(identity - eigenvalue))
-        }
-        Action::Swap(..) => true,
-    }
-}
+/// An expectation, and its derivative by each recorded angle.
+pub type Gradient = (f64, Vec<f64>);
 
 impl Register {
-    /// Forgets any earlier recording, even one that was not stopped.
-    pub fn start_recording(&mut self) -> Result<()> {
-        ensure!(!self.is_density(), "A density matrix cannot be recorded: gradients need a statevector Qureg.");
-        self.require_intact()?;
-        self.recording = Some(Box::new(Recording {
-            phase: Phase::Active,
-            threaded: self.deployment().threaded,
-            entries: Vec::new(),
-            num_angles: 0,
-            wide_gates: Vec::new(),
-            copies: Vec::new(),
-        }));
-        Ok(())
+    /// The gradient of each observable: a Jacobian. This takes two states more.
+    pub fn differentiate(&mut self, observables: &[Observable]) -> Result<Vec<Gradient>> {
+        self.differentiate_rows(observables.iter().map(|&observable| [(1.0, observable)]))
     }
 
-    pub fn stop_recording(&mut self) -> Result<()> {
-        let recording = self.recording.as_mut().filter(|recording| matches!(recording.phase, Phase::Active));
-        recording.ok_or_else(|| invalid!("This Qureg is not being recorded. Call startRecordingQureg first."))?.phase =
-            Phase::Stopped;
-        Ok(())
+    /// The gradient of a weighted sum of observables: a vector-Jacobian product, for the cost of one gradient.
+    pub fn differentiate_weighted(&mut self, terms: &[(f64, Observable)]) -> Result<Gradient> {
+        self.differentiate_rows([terms].into_iter()).map(|mut rows| rows.remove(0))
     }
 
-    pub fn num_recorded_angles(&self) -> usize {
-        self.recording.as_ref().map_or(0, |recording| recording.num_angles)
-    }
-
-    /// Each observable's expectation, and its derivative by each recorded angle. This takes two states more.
-    pub fn differentiate(&mut self, observables: &[Observable]) -> Result<Vec<(f64, Vec<f64>)>> {
+    fn differentiate_rows<'a>(
+        &mut self,
+        rows: impl ExactSizeIterator<Item: AsRef<[(f64, Observable<'a>)]>>,
+    ) -> Result<Vec<Gradient>> {
         let Some(mut recording) = self.recording.take() else {
             return Err(invalid!("This Qureg has no recording. Call startRecordingQureg before applying the gates."));
         };
-        let result = match &recording.phase {
-            Phase::Outdated(what) => Err(invalid!(
-                "This Qureg was changed by {what} after stopRecordingQureg, so its recording no longer ends in its \
-                 state. Calculate the gradient first, or record again."
-            )),
-            _ => recording.differentiate(self, observables),
-        };
+        let result = recording.require_whole().and_then(|()| differentiate(self, &mut recording, rows));
         self.recording = Some(recording);
         result
+    }
+}
+
+fn differentiate<'a>(
+    register: &mut Register,
+    recording: &mut Recording,
+    rows: impl ExactSizeIterator<Item: AsRef<[(f64, Observable<'a>)]>>,
+) -> Result<Vec<Gradient>> {
+    let Recording { entries, num_angles, wide_gates, anchor, tolerance, .. } = recording;
+    let (num_qubits, storage) = (register.num_qubits(), *register.storage());
+    // A GPU runs the circuit while the host plans and allocates.
+    register.flush()?;
+    ranks::world().require::<f64>(rows.len().saturating_mul(*num_angles + size_of::<Gradient>()))?;
+    let mut gradients = vec![(0.0, vec![0.0; *num_angles]); rows.len()];
+    // The extra qubit is the top one within a rank, so no pair of amplitudes is split between ranks.
+    let extra = storage.split.local_qubits as u8;
+    let mut unshared = Schedule::new(entries, anchor.map(|(position, _)| position), num_qubits, extra);
+    let (mut shared, mut shared_bytes) = (Vec::new(), 0);
+    while let Some(step) = (shared_bytes < SHARED_BYTES).then(|| unshared.next()).flatten() {
+        shared_bytes += step.bytes();
+        shared.push(step);
+    }
+    let mut pair = Pair { device: register.deployment().allocate(num_qubits + 1)?, extra, has_image: true };
+    let state = register.lend(storage.place)?;
+
+    let mut unchecked = anchor.map(|(_, fingerprint)| fingerprint);
+    for (row, (expectation, gradient)) in rows.zip(&mut gradients) {
+        *expectation = pair.set(&state, row.as_ref())?;
+        for step in shared.iter().map(Cow::Borrowed).chain(unshared.clone().map(Cow::Owned)) {
+            match &*step {
+                Step::Read(sums) => {
+                    let values = pair.device.expectations(&sums.iter().map(|(_, sum)| &sum[..]).collect::<Vec<_>>())?;
+                    sums.iter().zip(values).for_each(|((angle, _), value)| gradient[*angle] += value.re);
+                }
+                Step::Apply(ops) => pair.apply(ops)?,
+                Step::UndoWide(number) => {
+                    for &is_image in &[false, true][..1 + usize::from(pair.has_image)] {
+                        pair.on_half(is_image, |half| wide_gates.undo(*number, half, is_image))?;
+                    }
+                }
+                Step::Check => {
+                    if let Some(fingerprint) = unchecked.take() {
+                        pair.on_half(false, |state| fingerprint.require_in(state, *tolerance))?;
+                    }
+                }
+                Step::DoneReading if unchecked.is_none() => break,
+                Step::DoneReading => pair.has_image = false,
+            }
+        }
+    }
+    Ok(gradients)
+}
+
+/// The state ψ and its image λ, as the lower and upper halves of one state.
+struct Pair {
+    device: Box<dyn Device>,
+    /// The qubit that tells them apart.
+    extra: u8,
+    /// Whether λ is still needed.
+    has_image: bool,
+}
+
+impl Pair {
+    /// Sets ψ to `state`, and λ to Hψ for the weighted sum H of `terms`. Gives ⟨ψ|H|ψ⟩.
+    fn set(&mut self, state: &Operand, terms: &[(f64, Observable)]) -> Result<f64> {
+        self.has_image = true;
+        self.on_half(true, |image| image.fill(&Fill::Constant(ZERO)))?;
+        let mut strings = Vec::new();
+        for (number, &(weight, observable)) in terms.iter().enumerate() {
+            match observable {
+                Observable::Sum(sum) => {
+                    ranks::world().require::<PauliTerm>(2 * (strings.len() + sum.len()))?;
+                    strings
+                        .extend(sum.iter().map(|term| PauliTerm { coefficient: weight * term.coefficient, ..*term }));
+                }
+                Observable::Sparse(matrix) if number == 0 && weight == 1.0 => {
+                    self.on_half(true, |image| matrix.complete_image(image, state))?;
+                }
+                // The product is made in the lower half, and added to the upper by a matrix on the extra qubit.
+                Observable::Sparse(matrix) => {
+                    self.on_half(false, |spare| {
+                        spare.fill(&Fill::Constant(ZERO))?;
+                        matrix.complete_image(spare, state)
+                    })?;
+                    let (targets, matrix) =
+                        ([self.extra].into_iter().collect(), [ONE, ZERO, weight.into(), ONE].into());
+                    engine::apply(&mut *self.device, &[Action::Dense { targets, matrix }.into()])?;
+                }
+            }
+        }
+        self.on_half(false, |lower| lower.copy_from(state))?;
+        self.on_half(true, |image| {
+            if !strings.is_empty() {
+                image.assign(Assignment::AddImage(state, &strings))?;
+            }
+            Ok(image.sum(Reduction::Overlap(state))?.re)
+        })
+    }
+
+    fn apply(&mut self, ops: &[Op]) -> Result<()> {
+        if self.has_image {
+            return engine::apply(&mut *self.device, ops);
+        }
+        let (lower, extra) = (Pattern { mask: bit(self.extra), value: 0 }, self.extra);
+        let on_state = |op: &Op| Some(op.clone().given(lower)?.relabelled(|qubit| qubit - u8::from(qubit > extra)));
+        let ops: Vec<Op> = ops.iter().filter_map(on_state).collect();
+        self.on_half(false, |state| engine::apply(state, &ops))
+    }
+
+    fn on_half<T>(&mut self, upper: bool, work: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {
+        work(&mut *self.device.half(upper)?)
     }
 }

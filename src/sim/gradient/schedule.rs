@@ -5,10 +5,12 @@
 //! holds after a later gate U. So one read of the pair serves every gate whose generator stays short when it is
 //! carried to that point, and those gates are then undone together.
 
-use super::Entry;
+use super::inverse::inverse;
+use super::recording::Entry;
+use super::strings::{Sum, as_strings, projected, times};
 use crate::op::{Action, Op, PauliTerm};
 use crate::precision::{C64, ONE, ZERO};
-use crate::qubits::{Pattern, Qubits, bit, deposit, members, odd};
+use crate::qubits::{Pattern, bit};
 use crate::sim::Generator;
 use crate::sim::pauli::{adjoint, product, unit};
 use std::collections::VecDeque;
@@ -20,75 +22,115 @@ const MAX_STRINGS: usize = 12;
 /// These bound the search, so that its time is linear in the length of the circuit.
 const MAX_LAYER: usize = 1024;
 const MAX_WAITING: usize = 512;
-/// What is left of strings that cancel.
-const NEGLIGIBLE: f64 = 4.0 * f64::EPSILON;
-
-type Sum = Vec<PauliTerm>;
+/// The most memory that the gates being searched may take.
+const MAX_BYTES: usize = 2 << 20;
 
 /// Work on the pair, in order.
+#[derive(Clone)]
 pub enum Step {
     /// The real part of each sum's expectation is added to the derivative by one angle.
     Read(Vec<(usize, Sum)>),
     Apply(Vec<Op>),
-    /// Undoes this wide gate on each half.
+    /// Undoes this wide gate.
     UndoWide(usize),
+    /// ψ should now be the state that the recording was anchored to.
+    Check,
+    /// No read follows, so only ψ matters from here on.
+    DoneReading,
+}
+
+impl Step {
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Read(sums) => sums.iter().map(|read| size_of_val(read) + size_of_val(&read.1[..])).sum(),
+                Self::Apply(ops) => ops.iter().map(Op::bytes).sum(),
+                _ => 0,
+            }
+    }
 }
 
 /// A gate on the pair's qubits.
+#[derive(Clone)]
 struct Gate {
     op: Op,
+    is_unitary: bool,
     moved: u64,
     touched: u64,
     angle: Option<(usize, Sum)>,
-    /// The gate as a Pauli sum, if that is short.
+    /// None unless a generator can be carried through the gate.
     strings: Option<Sum>,
 }
 
-/// The steps that go back through `entries`, for a pair of `num_qubits` + 1 qubits of which e is `extra`.
-pub fn schedule(entries: &[Entry], num_qubits: u32, extra: u8) -> Vec<Step> {
-    let make_room = |qubit| qubit + u8::from(qubit >= extra);
-    // A gate that a generator is carried through costs about as much as reading a few hundred amplitudes.
-    let patience = 1 << num_qubits.saturating_sub(8).clamp(3, 8);
-    let mut layers = Layers { steps: Vec::new(), gates: VecDeque::new(), extra: bit(extra), patience };
-    for entry in entries.iter().rev() {
-        match entry {
-            Entry::Wide(number) => layers.finish_with([Step::UndoWide(*number)]),
-            Entry::Narrow { op, angle } => {
-                let op = op.clone().relabelled(make_room);
-                let angle = angle.as_ref().and_then(|(number, Generator { controls, terms })| {
-                    let controls = controls.relabelled(make_room);
-                    let terms: Sum = terms.iter().map(|term| term.relabelled(make_room)).collect();
-                    if controls.mask.count_ones() <= MAX_EXPANDED_CONTROLS {
-                        return Some((*number, projected(controls, &terms)));
-                    }
-                    layers
-                        .finish_with(terms.iter().flat_map(|term| read_projected(*number, controls, term, bit(extra))));
-                    None
-                });
-                layers.push(Gate { moved: op.moved(), touched: op.touched(), strings: as_strings(&op), op, angle });
-            }
-        }
-    }
-    layers.finish_with([]);
-    while layers.steps.pop_if(|step| !matches!(step, Step::Read(_))).is_some() {}
-    layers.steps
-}
-
-struct Layers {
-    steps: Vec<Step>,
-    /// Those still to be undone, the latest first.
+/// The steps that go back through a recording. They are made as they are asked for, in bounded memory.
+#[derive(Clone)]
+pub struct Schedule<'a> {
+    /// Those not yet looked at.
+    entries: &'a [Entry],
+    /// How many entries come before the check.
+    check_at: Option<usize>,
+    num_unread: usize,
+    /// Those being searched, the latest first.
     gates: VecDeque<Gate>,
-    extra: u64,
+    gate_bytes: usize,
+    steps: VecDeque<Step>,
+    extra: u8,
     /// The most gates that may change one generator.
     patience: usize,
 }
 
-impl Layers {
-    fn push(&mut self, gate: Gate) {
-        self.gates.push_back(gate);
-        if self.gates.len() == MAX_LAYER + MAX_WAITING {
-            self.cut();
+impl Iterator for Schedule<'_> {
+    type Item = Step;
+
+    fn next(&mut self) -> Option<Step> {
+        while self.steps.is_empty() {
+            if self.check_at.take_if(|at| *at == self.entries.len()).is_some() {
+                self.finish_with([Step::Check]);
+            } else if self.gates.len() == MAX_LAYER + MAX_WAITING || self.gate_bytes > MAX_BYTES {
+                self.cut();
+            } else if let Some(entry) = self.entries.split_off_last() {
+                self.push(entry);
+            } else if self.gates.is_empty() {
+                return None;
+            } else {
+                self.cut();
+            }
         }
+        self.steps.pop_front()
+    }
+}
+
+impl<'a> Schedule<'a> {
+    /// For a pair of `num_qubits` + 1 qubits, of which e is `extra`.
+    pub fn new(entries: &'a [Entry], check_at: Option<usize>, num_qubits: u32, extra: u8) -> Self {
+        let num_unread = entries.iter().filter(|entry| entry.has_angle()).count();
+        // A gate that a generator is carried through costs about as much as reading a few hundred amplitudes.
+        let patience = 1 << num_qubits.saturating_sub(8).clamp(3, 8);
+        let (gates, steps) = Default::default();
+        Self { entries, check_at, num_unread, gates, gate_bytes: 0, steps, extra, patience }
+    }
+
+    fn push(&mut self, entry: &Entry) {
+        let (op, is_unitary, angle) = match entry {
+            Entry::Narrow { op, is_unitary, angle } => (op, *is_unitary, angle),
+            Entry::Wide(number) => return self.finish_with([Step::UndoWide(*number)]),
+        };
+        let extra = self.extra;
+        let make_room = |qubit| qubit + u8::from(qubit >= extra);
+        let angle = angle.as_ref().and_then(|(number, Generator { controls, terms })| {
+            let controls = controls.relabelled(make_room);
+            let terms: Sum = terms.iter().map(|term| term.relabelled(make_room)).collect();
+            if controls.mask.count_ones() <= MAX_EXPANDED_CONTROLS {
+                return Some((*number, projected(controls, &terms)));
+            }
+            self.finish_with(terms.iter().flat_map(|term| read_projected(*number, controls, term, bit(extra))));
+            self.num_unread -= 1;
+            None
+        });
+        let op = op.clone().relabelled(make_room);
+        let strings = as_strings(&op).filter(|_| is_unitary);
+        self.gate_bytes += op.bytes();
+        self.gates.push_back(Gate { moved: op.moved(), touched: op.touched(), op, is_unitary, angle, strings });
     }
 
     fn finish_with(&mut self, steps: impl IntoIterator<Item = Step>) {
@@ -101,13 +143,13 @@ impl Layers {
     /// Takes one layer off the end of the circuit.
     fn cut(&mut self) {
         let (mut layer, mut reads) = (Vec::<Gate>::new(), Vec::new());
-        let (mut waiting, mut moved, mut touched) = (0, 0, 0);
+        let (mut waiting, mut moved, mut touched, extra) = (0, 0, 0, bit(self.extra));
         while waiting < self.gates.len().min(MAX_WAITING) && layer.len() < MAX_LAYER {
             let gate = &self.gates[waiting];
             let free = gate.moved & touched == 0 && gate.touched & moved == 0;
             let joins = free
                 && gate.angle.as_ref().is_none_or(|(number, generator)| {
-                    let tagged = |term: PauliTerm| PauliTerm { x: term.x | self.extra, z: term.z | self.extra, ..term };
+                    let tagged = |term: PauliTerm| PauliTerm { x: term.x | extra, z: term.z | extra, ..term };
                     let carried = carry(generator.clone(), &layer, self.patience);
                     carried.map(|sum| reads.push((*number, sum.into_iter().map(tagged).collect()))).is_some()
                 });
@@ -117,8 +159,22 @@ impl Layers {
                 (waiting, moved, touched) = (waiting + 1, moved | gate.moved, touched | gate.touched);
             }
         }
+        self.num_unread -= reads.len();
         self.steps.extend((!reads.is_empty()).then_some(Step::Read(reads)));
-        self.steps.push(Step::Apply(layer.into_iter().map(|gate| gate.op.transposed().conjugated()).collect()));
+        self.steps.extend((self.num_unread == 0).then_some(Step::DoneReading));
+        let mut undoing = Vec::with_capacity(layer.len());
+        for Gate { op, is_unitary, .. } in layer {
+            self.gate_bytes -= op.bytes();
+            if is_unitary {
+                undoing.push(op.transposed().conjugated());
+            } else {
+                // ψ goes back by the inverse and λ by the adjoint, which here are not quite the same.
+                let on_half = |value| Pattern { mask: op.controls.mask | extra, value: op.controls.value | value };
+                undoing.push(Op { controls: on_half(0), action: inverse(&op.action) });
+                undoing.push(Op { controls: on_half(extra), ..op }.transposed().conjugated());
+            }
+        }
+        self.steps.push_back(Step::Apply(undoing));
     }
 }
 
@@ -139,63 +195,6 @@ fn carry(mut generator: Sum, layer: &[Gate], mut patience: usize) -> Option<Sum>
         (x, z) = masks(&generator);
     }
     Some(generator)
-}
-
-fn times(left: &[PauliTerm], right: &[PauliTerm]) -> Sum {
-    let mut sum = Sum::new();
-    for term in left.iter().flat_map(|a| right.iter().map(move |b| product(a, b))) {
-        match sum.iter_mut().find(|known| (known.x, known.z) == (term.x, term.z)) {
-            Some(known) => known.coefficient += term.coefficient,
-            None => sum.push(term),
-        }
-    }
-    sum.retain(|term| term.coefficient.l1_norm() > NEGLIGIBLE);
-    sum
-}
-
-/// `terms` where `controls` match, and zero elsewhere.
-fn projected(controls: Pattern, terms: &[PauliTerm]) -> Sum {
-    let count = 1u32 << controls.mask.count_ones();
-    let projector = (0..count).map(|subset| {
-        let z = deposit(subset.into(), controls.mask);
-        let sign = if odd(z & controls.value) { -ONE } else { ONE };
-        PauliTerm { x: 0, z, coefficient: sign / f64::from(count) }
-    });
-    times(&projector.collect::<Sum>(), terms)
-}
-
-/// The Pauli strings on `targets` that make up a matrix.
-fn expand(targets: &Qubits, element: impl Fn(u64, u64) -> C64) -> Sum {
-    let size = 1 << targets.len();
-    let term = |(x, z)| {
-        let signed = |column| if odd(column & z) { -element(column ^ x, column) } else { element(column ^ x, column) };
-        let coefficient = (0..size).map(signed).sum::<C64>() / size as f64;
-        PauliTerm { x: targets.scatter(x), z: targets.scatter(z), coefficient }
-    };
-    (0..size).flat_map(|x| (0..size).map(move |z| (x, z))).map(term).collect()
-}
-
-fn as_strings(op: &Op) -> Option<Sum> {
-    let identity = |coefficient| PauliTerm { x: 0, z: 0, coefficient };
-    let mut terms = match &op.action {
-        _ if op.controls.mask.count_ones() > 2 => return None,
-        Action::Dense { targets, .. } | Action::Diagonal { targets, .. } if targets.len() > 2 => return None,
-        Action::Dense { targets, matrix } => expand(targets, |r, c| matrix[(r << targets.len() | c) as usize]),
-        Action::Diagonal { targets, entries } => {
-            expand(targets, |r, c| if r == c { entries[r as usize] } else { ZERO })
-        }
-        Action::Pauli { identity: own, term } => vec![identity(*own), *term],
-        Action::Swap(..) => {
-            expand(&members(op.moved()).collect(), |r, c| if r == [0, 2, 1, 3][c as usize] { ONE } else { ZERO })
-        }
-    };
-    // Under controls, U is I + projector · (U - I).
-    if op.controls != Pattern::ANY {
-        terms.push(identity(-ONE));
-        terms = projected(op.controls, &terms);
-        terms.push(identity(ONE));
-    }
-    Some(times(&terms, &[identity(ONE)]))
 }
 
 /// Reads 2·Re⟨λ|projector · term|ψ⟩ as the change in ⟨X_e⟩ when the term acts on ψ with one sign and then the other.
@@ -224,14 +223,19 @@ mod tests {
                 let scaled = |factor: f64| PauliTerm { coefficient: string.coefficient * C64::I * factor, ..string };
                 let op = Action::Pauli { identity: 0.6.into(), term: scaled(-0.8) }.into();
                 let generator = Generator { controls: Pattern::ANY, terms: [scaled(-0.5)].into_iter().collect() };
-                entries.push(Entry::Narrow { op, angle: angles.next().map(|number| (number, generator)) });
+                entries.push(Entry::Narrow {
+                    op,
+                    is_unitary: true,
+                    angle: angles.next().map(|number| (number, generator)),
+                });
             }
             entries.extend((0..QUBITS).map(|qubit| {
                 let action = Action::Pauli { identity: ZERO, term: unit(bit((qubit + range) % QUBITS), 0) };
-                Entry::Narrow { op: Op { controls: Pattern::ones(bit(qubit)), action }, angle: None }
+                Entry::Narrow { op: Op { controls: Pattern::ones(bit(qubit)), action }, is_unitary: true, angle: None }
             }));
         }
-        let steps = schedule(&entries, QUBITS.into(), QUBITS);
+        let steps = Schedule::new(&entries, None, QUBITS.into(), QUBITS);
+        let steps: Vec<_> = steps.take_while(|step| !matches!(step, Step::DoneReading)).collect();
         let reads = steps.iter().filter_map(|step| if let Step::Read(sums) = step { Some(sums.len()) } else { None });
         assert_eq!((reads.clone().count(), reads.sum::<usize>(), steps.len()), (3, 252, 5));
     }
