@@ -48,6 +48,7 @@ endif()
 
 quest_test_program(mpi_jobs jobs.cpp)
 target_link_libraries(mpi_jobs PRIVATE mpi_from_cxx)
+target_compile_options(mpi_jobs PRIVATE -UQUEST_PLAIN_AMPS)
 mpi_test(owned_by_the_program COMMAND ${on_ranks} 2 ${jobs} ownedByTheProgram)
 if(QUEST_ENABLE_SUBCOMM)
   mpi_test(communicators COMMAND ${on_ranks} 4 ${jobs} communicators)
@@ -60,6 +61,11 @@ foreach(ranks 4 1 2)
   set(last_file saved_on_${ranks}.npy)
 endforeach()
 
+mpi_test(large_checkpoint COMMAND ${on_ranks} 4 ${jobs} largeCheckpoint)
+mpi_test(names_of_their_own COMMAND ${on_ranks} 4 ${jobs} namesOfTheirOwn)
+mpi_test(limit_is_per_process COMMAND ${on_ranks} 2 ${jobs} limitIsPerProcess)
+mpi_test(lone_sync_then_own_barrier ENVIRONMENT QUEST_FUSION=on COMMAND ${on_ranks} 2 ${jobs} loneSyncThenOwnBarrier)
+
 set(ends_with ${CMAKE_CURRENT_SOURCE_DIR}/ends-with)
 mpi_test(three_ranks COMMAND ${ends_with} "initQuESTEnv: Cannot distribute between 3 nodes" ${on_ranks} 3 ${jobs} errorOnAllRanks)
 mpi_test(error_on_all_ranks COMMAND ${ends_with} "applyHadamard: Invalid target" ${on_ranks} 4 ${jobs} errorOnAllRanks)
@@ -70,10 +76,14 @@ mpi_test(different_gates COMMAND ${ends_with} "made different calls" ${on_ranks}
 # On the stand-in driver, whose memory MPI can read as a CUDA-aware one reads a GPU's.
 set(stand_in $<TARGET_FILE_DIR:stand_in_cuda>)
 set(emulated LD_LIBRARY_PATH=${stand_in} QUEST_NVRTC=${stand_in}/libnvrtc.so QUEST_KERNEL_CACHE=${stand_in}/kernels)
+mpi_test(lone_sync_then_own_barrier_emulated ENVIRONMENT ${emulated} QUEST_GPU=on QUEST_PERMIT_NODES_TO_SHARE_GPU=1
+  COMMAND ${on_ranks} 2 ${jobs} loneSyncThenOwnBarrier)
 foreach(direct 0 1)
   mpi_test(suite_emulated_${direct} ENVIRONMENT ${emulated} QUEST_PERMIT_NODES_TO_SHARE_GPU=1 QUEST_GPU_AWARE_MPI=${direct}
     COMMAND ${on_ranks} 2 ${suite} gpu seed=2${direct} light)
 endforeach()
+mpi_test(suite_emulated_hip ENVIRONMENT ${on_mi355x} QUEST_PERMIT_NODES_TO_SHARE_GPU=1 QUEST_GPU_AWARE_MPI=1
+  COMMAND ${on_ranks} 2 ${suite} gpu seed=23 light only=programs)
 quest_test_program(mpi_gpu_faults gpu_faults.cpp)
 target_link_libraries(mpi_gpu_faults PRIVATE mpi_from_cxx stand_in_cuda)
 foreach(direct 0 1)
@@ -81,3 +91,13 @@ foreach(direct 0 1)
     COMMAND ${on_ranks} 2 $<TARGET_FILE:mpi_gpu_faults>)
   set_tests_properties(mpi_gpu_faults_${direct} PROPERTIES RESOURCE_LOCK spread.npy)
 endforeach()
+
+quest_test_program(mpi_gpu_aware gpu_aware.cpp)
+target_link_libraries(mpi_gpu_aware PRIVATE mpi_from_cxx)
+set_target_properties(mpi_gpu_aware PROPERTIES ENABLE_EXPORTS ON)
+set(aware ${on_ranks} 1 $<TARGET_FILE:mpi_gpu_aware>)
+mpi_test(aware_says_no ENVIRONMENT ${emulated} MPICH_GPU_SUPPORT_ENABLED=1 COMMAND ${aware} "Open MPI v4" 0 1 0)
+mpi_test(aware_says_yes ENVIRONMENT ${emulated} COMMAND ${aware} "Open MPI v4" 1 0 1)
+mpi_test(aware_on_amd_says_no ENVIRONMENT ${on_mi355x} COMMAND ${aware} "Open MPI v5" 1 0 0)
+mpi_test(aware_on_amd_says_yes ENVIRONMENT ${on_mi355x} COMMAND ${aware} "Open MPI v5" 0 1 1)
+mpi_test(aware_on_cray ENVIRONMENT ${emulated} MPICH_GPU_SUPPORT_ENABLED=1 COMMAND ${aware} "MPI VERSION : CRAY MPICH" 0 0 1)

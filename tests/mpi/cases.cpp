@@ -39,6 +39,17 @@ void requireSameOnAllRanks(long own) {
     REQUIRE(own == roots);
 }
 
+// Gives the limit to go back to.
+rlimit leaveNoRoomIf(bool isChosen) {
+    rlimit old;
+    getrlimit(RLIMIT_AS, &old);
+    rlimit tight = old;
+    std::ifstream("/proc/self/statm") >> tight.rlim_cur;
+    tight.rlim_cur = tight.rlim_cur * 4096 + (4 << 20);
+    if (isChosen) setrlimit(RLIMIT_AS, &tight);
+    return old;
+}
+
 void applyToTopQubit(Twin& twin) {
     applyHadamard(twin.qureg, twin.qureg.numQubits - 1);
     twin.model.apply({{twin.qureg.numQubits - 1}, hadamard()});
@@ -54,6 +65,22 @@ CASE(ranksMeasureTheSameOutcomes) {
         requireSameOnAllRanks(applyMultiQubitMeasurement(qureg, firstQubits(9)));
     }
     REQUIRE(getQuESTSeeds()[0] == 0);
+}
+
+CASE(aDistributedRegisterTakesOneRanksDraws) {
+    bool isLast = isLastRank();
+    Owned<Qureg> spread = createRegister({6, false}), own = createCustomQureg(2, 0, 0, 0, 0);
+    Owned<PauliStrSum> sum = createInlinePauliStrSum("1 XIIIIZ\n0.7 YXIIII\n0.4 ZIIIIX\n0.2 IZIIIY");
+    for (int turn = 0; turn < 10; turn++) {
+        // The ranks' generators part.
+        if (isLast) applyQubitMeasurement(own, 0);
+        initRandomPureState(spread);
+        applyTrotterizedUnitaryTimeEvolution(spread, sum, 1, 1, 2, true);
+        for (qindex shot : sampleQureg(spread, firstQubits(6), 3)) requireSameOnAllRanks(shot);
+        requireSameOnAllRanks(applyQubitMeasurement(spread, 5));
+        requireSameOnAllRanks(applyMultiQubitMeasurement(spread, {4, 0, 2}));
+        requireNear(Complex(calcTotalProb(spread)), 1, "the norm");
+    }
 }
 
 CASE(oneRankMayBeRefusedAlone) {
@@ -97,12 +124,7 @@ CASE(aRegisterNeedsAColumnForEachRank) {
 CASE(anAllocationThatOneRankRefusesFailsOnAll) {
     bool isLast = isLastRank();
     Twin twin({6, false});
-    rlimit old;
-    getrlimit(RLIMIT_AS, &old);
-    rlimit tight = old;
-    std::ifstream("/proc/self/statm") >> tight.rlim_cur;
-    tight.rlim_cur = tight.rlim_cur * 4096 + (4 << 20);
-    if (isLast) setrlimit(RLIMIT_AS, &tight);
+    rlimit old = leaveNoRoomIf(isLast);
     std::string spread = failureOf([&] { createCustomQureg(twin.qureg.logNumNodes + 20, 0, 1, 0, 0); });
     std::string copied = failureOf([&] { createCustomQureg(20, 0, 0, 0, 0); });
     setrlimit(RLIMIT_AS, &old);
@@ -129,6 +151,47 @@ CASE(oneRankMaySyncItsMemoryAlone) {
         if (next == 3) applyToTopQubit(twin);
         twin.check();
     }
+}
+
+CASE(oneRankMaySyncAnyRegisterAlone) {
+    bool isLast = isLastRank();
+    auto look = [](Twin& twin) {
+        syncQuregFromGpu(twin.qureg);
+        qindex first = twin.qureg.rank * twin.qureg.numAmpsPerNode;
+        requireNear(Complex(twin.qureg.cpuAmps[0]), twin.model.amps[first], "the rank's first amplitude");
+    };
+    for (int next = 0; next < 7; next++) {
+        Twin first({6, false}), second({6, false}), idle({5, false});
+        applyToTopQubit(first), applyToTopQubit(second);
+        if (isLast) look(second), look(first);
+        if (next % 2) applyToTopQubit(second);
+        if (next % 3 == 1) applyToTopQubit(first);
+        if (next > 3 && first.qureg.rank == 0) look(first);
+        // Any collective call releases a rank that is waiting.
+        if (next == 0) syncQuESTEnv();
+        if (next == 2) destroyQureg(createQureg(3));
+        if (next == 3 || next == 4) idle.check();
+        if (next == 5) destroyQureg(createCloneQureg(second.qureg));
+        if (next == 6) destroyCompMatr(createCompMatr(1));
+        first.check(), second.check();
+    }
+}
+
+CASE(aRecordingThatOutgrowsOneRankFailsOnAll) {
+    bool isLast = isLastRank();
+    Owned<Qureg> qureg = createRegister({4, false});
+    Owned<PauliStrSum> sum = createInlinePauliStrSum("1 ZI");
+    startRecordingQureg(qureg);
+    applyRotateY(qureg, 1, 0.5);
+    rlimit old = leaveNoRoomIf(isLast);
+    // With no angle an evolution has no gates, but room is made for them first.
+    applyTrotterizedUnitaryTimeEvolution(qureg, sum, 0, 1, 100000, false);
+    setrlimit(RLIMIT_AS, &old);
+    applyRotateY(qureg, 1, 0.5);
+    stopRecordingQureg(qureg);
+    qreal gradient[2];
+    REQUIRE(mentions(failureOf([&] { calcGradientOfExpecPauliStrSum(gradient, qureg, sum); }), "host memory"));
+    requireNear(Complex(calcExpecPauliStrSum(qureg, sum)), std::cos(1), "the expectation");
 }
 
 CASE(distributedAndWholeRegistersMix) {

@@ -96,6 +96,7 @@ int main() {
     CHECK(isRefused([] { initCustomQuESTEnv(1, 1, 0); }, "Ranks [0, 1] were bound to the same GPU"));
     setenv("QUEST_PERMIT_NODES_TO_SHARE_GPU", "1", true);
     initCustomQuESTEnv(1, 1, 0);
+    CHECK(standIn().isThreadBound);
 
     failEachCall(Failure::AT_ONCE);
     failEachCall(Failure::LATE);

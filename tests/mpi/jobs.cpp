@@ -3,12 +3,30 @@
 
 #include <mpi.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <iterator>
 #include <map>
 #include <vector>
+
+// What a rank other than the first has written.
+static off64_t startOfWrites = INT64_MAX, endOfWrites;
+
+// The library's writes come through this. NFS needs each to lie within the file's size.
+extern "C" ssize_t pwrite64(int file, const void* bytes, size_t count, off64_t offset) {
+    if (isQuESTEnvInit()) {
+        struct stat found;
+        CHECK(fstat(file, &found) == 0 && offset + off64_t(count) <= found.st_size);
+        if (getQuESTEnv().rank > 0)
+            startOfWrites = std::min(startOfWrites, offset), endOfWrites = std::max(endOfWrites, offset + off64_t(count));
+    }
+    return syscall(SYS_pwrite64, file, bytes, count, offset);
+}
 
 namespace {
 
@@ -102,6 +120,61 @@ void checkpoints() {
     finalizeQuESTEnv();
 }
 
+// Each share has pages of its own and pages that it shares with its neighbours.
+void largeCheckpoint() {
+    initCustomQuESTEnv(1, 0, 0);
+    Qureg whole = createCustomQureg(17, 0, 0, 0, 0), spread = createForcedQureg(17);
+    initDebugState(whole), initDebugState(spread);
+    saveQuregToFile(whole, "large_whole.npy"), saveQuregToFile(spread, "large_spread.npy");
+    CHECK(contents("large_whole.npy").size() > sizeof(qcomp) << 17 && contents("large_whole.npy") == contents("large_spread.npy"));
+    CHECK(endOfWrites == 0 || (startOfWrites % 65536 == 0 && endOfWrites % 65536 == 0));
+    CHECK((endOfWrites > 0) == (spread.rank > 0));
+    finalizeQuESTEnv();
+}
+
+void namesOfTheirOwn() {
+    initCustomQuESTEnv(1, 0, 0);
+    int rank = getQuESTEnv().rank;
+    // The last two ranks give one name.
+    int number = std::min(rank, getQuESTEnv().numNodes - 2);
+    std::string name = "trajectory" + std::to_string(number) + ".npy";
+    std::remove(name.c_str());
+    Qureg own = createQureg(3), spread = createForcedQureg(3);
+    initClassicalState(own, rank);
+    saveQuregToFile(own, name.c_str());
+    CHECK(isNear(getQuregAmp(createQuregFromFile(name.c_str()), number), 1));
+
+    std::string before = contents(name);
+    CHECK(isRefused([&] { saveQuregToFile(spread, name.c_str()); }, "Give every rank the same name"));
+    CHECK(contents(name) == before);
+    saveQuregToFile(spread, rank ? "./one_name.npy" : "one_name.npy");
+    finalizeQuESTEnv();
+}
+
+// Each rank needs 128 MiB, and may have 224 more than it has.
+void limitIsPerProcess() {
+    initCustomQuESTEnv(1, 0, 0);
+    rlimit limit;
+    getrlimit(RLIMIT_AS, &limit);
+    std::ifstream("/proc/self/statm") >> limit.rlim_cur;
+    limit.rlim_cur = limit.rlim_cur * sysconf(_SC_PAGESIZE) + (224 << 20);
+    setrlimit(RLIMIT_AS, &limit);
+    int numQubits = sizeof(qreal) == 4 ? 25 : 24;
+    createForcedQureg(numQubits);
+    CHECK(isRefused([&] { createForcedQureg(numQubits); }, "host memory"));
+    finalizeQuESTEnv();
+}
+
+// The program names cpuAmps and has not promised to sync, so no gate may be left for the other ranks to run.
+void loneSyncThenOwnBarrier() {
+    initQuESTEnv();
+    Qureg qureg = createForcedQureg(6);
+    applyHadamard(qureg, 5);
+    if (qureg.rank == 0) syncQuregFromGpu(qureg), CHECK(isNear(qureg.cpuAmps[0], std::sqrt(0.5)));
+    MPI_Barrier(MPI_COMM_WORLD);
+    finalizeQuESTEnv();
+}
+
 // Runs `last` on the last rank and `others` on the rest. The job must end there.
 template <class Last, class Others>
 void diverge(Last last, Others others) {
@@ -124,6 +197,10 @@ int main(int argc, char** argv) {
         {"communicators", communicators},
 #endif
         {"checkpoints", checkpoints},
+        {"largeCheckpoint", largeCheckpoint},
+        {"namesOfTheirOwn", namesOfTheirOwn},
+        {"limitIsPerProcess", limitIsPerProcess},
+        {"loneSyncThenOwnBarrier", loneSyncThenOwnBarrier},
         {"errorOnAllRanks", [] { diverge(hadamardOn(6), hadamardOn(6)); }},
         {"errorOnOneRank", [] { diverge(hadamardOn(6), hadamardOn(5)); }},
         {"differentCalls", [] { diverge(calcTotalProb, hadamardOn(5)); }},

@@ -1,1 +1,17 @@
-# The library as one part of a process: threads, forks, memory limits and files.
+quest_test_program(system main.cpp forks.cpp gradients.cpp memory.cpp)
+target_link_libraries(system PRIVATE ${CMAKE_DL_LIBS})
+quest_test(system_fusion_auto COMMAND system)
+quest_test(system_fusion_on ENVIRONMENT QUEST_FUSION=on COMMAND system)
+quest_test(system_gpu LABELS gpu COMMAND system gpu)
+
+find_package(OpenMP COMPONENTS CXX)
+if(NOT OpenMP_CXX_FOUND OR NOT QUEST_ENABLE_OMP)
+  quest_test(openmp COMMAND sh -c "echo 'skipped: this build has no OpenMP' && exit 77")
+  return()
+endif()
+quest_test_program(openmp openmp.cpp)
+target_link_libraries(openmp PRIVATE OpenMP::OpenMP_CXX)
+quest_test(openmp_spread ENVIRONMENT OMP_PROC_BIND=spread OMP_PLACES=threads COMMAND openmp places)
+quest_test(openmp_close ENVIRONMENT OMP_PROC_BIND=close OMP_PLACES=cores OMP_NUM_THREADS=4 COMMAND openmp places)
+quest_test(openmp_count ENVIRONMENT OMP_NUM_THREADS=2 COMMAND openmp count)
+quest_test(openmp_nested ENVIRONMENT OMP_NUM_THREADS=4 OMP_MAX_ACTIVE_LEVELS=1 COMMAND openmp nested)
