@@ -15,7 +15,7 @@ pub use crate::coset::{Coset, span_member};
 pub use cpu::{CpuBackend, check_environment, simd_level};
 pub use gpu::{
     Availability, GpuBackend, Info as GpuInfo, count as count_gpus, info as gpu_info, probe as probe_gpu,
-    select as select_gpu, take_unreported as take_gpu_failure, wait_for_device as wait_for_gpu,
+    take_unreported as take_gpu_failure, wait_for_device as wait_for_gpu,
 };
 pub use mirror::Mirror;
 pub use operand::{Amps, DeviceSlice, Operand};

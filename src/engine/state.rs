@@ -21,13 +21,15 @@ pub struct State {
     lost: Option<Error>,
     /// Nothing has been started since the device was last waited for.
     is_finished: bool,
+    /// An Op that needs other ranks has been queued since the queue was last empty.
+    crosses: bool,
 }
 
 impl State {
     pub fn new(device: Box<dyn Device>) -> Self {
         let storage = device.storage();
         let queue = Queue::for_state_of(storage.split.num_qubits);
-        Self { device, storage, ahead: VecDeque::new(), queue, lost: None, is_finished: false }
+        Self { device, storage, ahead: VecDeque::new(), queue, lost: None, is_finished: false, crosses: false }
     }
 
     pub fn storage(&self) -> &Storage {
@@ -36,6 +38,9 @@ impl State {
 
     #[inline]
     pub fn push(&mut self, op: Op) -> Result<()> {
+        if self.storage.split.is_spread() {
+            self.crosses = self.awaits_other_ranks() || self.storage.split.crosses(&op);
+        }
         if self.queue.push(op) { self.make_room().map_err(|error| self.lose(error)) } else { Ok(()) }
     }
 
@@ -130,6 +135,12 @@ impl State {
     #[inline]
     pub fn is_pending(&self) -> bool {
         !self.queue.ops.is_empty() || !self.ahead.is_empty()
+    }
+
+    /// Whether a flush needs the other ranks to flush too.
+    #[inline]
+    pub fn awaits_other_ranks(&self) -> bool {
+        self.crosses && self.is_pending()
     }
 
     /// Whether [`Self::finish`] would do nothing.

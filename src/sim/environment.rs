@@ -59,10 +59,10 @@ pub(crate) fn init_with_mpi(request: Request, launch: Launch) -> Result<&'static
         distributed,
     };
     settings::load_gpu_threads_per_block(deployment.gpu)?;
-    let capacity = ranks::share_out_machines(deployment.gpu, gpu_sharing)?;
+    let capacity = world.share_out_machines(deployment.gpu, gpu_sharing)?;
     random::seed_by_default()?;
     let (rank, num_ranks, gpu_aware_mpi, user_owns_mpi) =
-        (world.rank, world.size, world.gpu_aware, launch != Launch::Owned);
+        (world.rank, world.size, world.is_gpu_aware(), launch != Launch::Owned);
     let environment = Environment { deployment, rank, num_ranks, user_owns_mpi, gpu_sharing, gpu_aware_mpi, capacity };
     Ok(ENVIRONMENT.get_or_init(|| environment))
 }

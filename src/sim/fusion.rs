@@ -84,6 +84,12 @@ pub fn queues(gpu: bool) -> bool {
     wanted
 }
 
+/// Whether one rank may fetch `cpuAmps` while the others wait for it in an MPI call of the program's own. Gates that
+/// need them cannot then be left queued, even on a GPU.
+pub(super) fn may_sync_alone() -> bool {
+    Access::NamesCpuAmps.is_noted() && !PROMISED.load(Relaxed)
+}
+
 #[cold]
 fn explain_lost_speed(gpu: bool) {
     use std::io::Write;

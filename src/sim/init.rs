@@ -115,6 +115,7 @@ impl Register {
     /// A new register with the same state and deployment.
     pub fn duplicate(&mut self) -> Result<Self> {
         self.require_intact()?;
+        self.catch_up()?;
         let mut copy = Self::blank(self.dimensions(), self.deployment())?;
         copy.copy_from(self)?;
         Ok(copy)
@@ -187,6 +188,7 @@ impl Register {
     pub fn reduced(&mut self, qubits: &[i32], retain: bool) -> Result<Self> {
         let dimensions =
             Dimensions { num_qubits: self.remaining_qubits(qubits, retain)?.count_ones(), is_density: true };
+        self.catch_up()?;
         let mut reduced = Self::blank(dimensions, super::Request::from(self.deployment()).resolve(dimensions)?)?;
         reduced.set_to_reduced(self, qubits, retain)?;
         Ok(reduced)

@@ -28,7 +28,3 @@ pub fn concatenate<T: Pod>(values: &[T]) -> Result<Vec<T>> {
     world().require::<T>(values.len() * world().size as usize)?;
     Ok(world().gather(values))
 }
-
-pub(super) fn share_out_machines(has_gpu: bool, gpu_sharing: bool) -> Result<[u64; 2]> {
-    world().share_out_machines(has_gpu, gpu_sharing)
-}

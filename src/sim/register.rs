@@ -267,6 +267,11 @@ impl Register {
         self.state.is_pending()
     }
 
+    #[inline]
+    pub(crate) fn awaits_other_ranks(&self) -> bool {
+        self.state.awaits_other_ranks()
+    }
+
     /// Lets a recording refuse a change that is not a gate.
     pub(super) fn announce(&mut self, what: &str) -> Result<()> {
         self.recording.as_mut().map_or(Ok(()), |recording| recording.interrupt(what))
@@ -288,6 +293,7 @@ impl Register {
     /// Ends a call that queued Ops.
     #[inline]
     pub(super) fn end_call(&mut self) -> Result<()> {
-        if self.queues() { Ok(()) } else { self.flush() }
+        let must_run = !self.queues() || self.awaits_other_ranks() && super::fusion::may_sync_alone();
+        if must_run { self.flush() } else { Ok(()) }
     }
 }

@@ -4,7 +4,7 @@
 //! Slots are never freed or moved, so finding one takes no lock but its own.
 
 use crate::error::{Error, Result};
-use crate::sim::Register;
+use crate::sim::{Register, ranks};
 use crate::sys::fork::{Lock, LongLock};
 use crate::sys::memory;
 use crate::{ensure, invalid};
@@ -19,6 +19,9 @@ const TAG: usize = 0xBE5;
 /// Chunk k holds 2^k slots, numbered from 2^k.
 static CHUNKS: [OnceLock<Vec<Slot>>; SLOT_BITS as usize] = [const { OnceLock::new() }; SLOT_BITS as usize];
 static INDEX: Lock<Index> = Lock::new(Index { used: 0, vacant: Vec::new(), created: 0, unsettled: BTreeMap::new() });
+/// The one register whose queued gates may need other ranks. With two, the ranks that go on could not tell which one a
+/// rank that syncs alone is waiting for.
+static AWAITING: Lock<Option<Token>> = Lock::new(None);
 
 /// One to a cache line, so that threads on different registers do not slow each other.
 #[derive(Default)]
@@ -75,7 +78,33 @@ impl Lease {
     }
 }
 
+impl Drop for Lease {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(tenant) = self.0.as_ref().filter(|tenant| tenant.register.awaits_other_ranks()) {
+            tenant.token.await_other_ranks();
+        }
+    }
+}
+
+/// Offers to start the gates that a rank which syncs alone may be waiting for. A failure loses their register.
+fn offer_to_catch_up() -> Option<Box<dyn FnOnce()>> {
+    let token = (*AWAITING.read())?;
+    let guard = token.find_slot()?.try_lock()?;
+    guard.as_ref().filter(|tenant| tenant.token == token && tenant.register.awaits_other_ranks())?;
+    let mut lease = Lease(guard);
+    Some(Box::new(move || _ = lease.register_mut().catch_up()))
+}
+
 impl Token {
+    fn await_other_ranks(self) {
+        if *AWAITING.read() != Some(self) {
+            ranks::on_lone_sync(offer_to_catch_up);
+            offer_to_catch_up().into_iter().for_each(|run| run());
+            *AWAITING.write() = Some(self);
+        }
+    }
+
     /// Hands a register over to the program.
     pub fn issue(register: Register) -> Result<Self> {
         let (token, serial) = INDEX.write().admit()?;

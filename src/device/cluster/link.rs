@@ -64,8 +64,7 @@ impl World {
             });
             check(MPI_Comm_free(&mut node));
             let link: Box<dyn Link> = Box::new(Mpi { work, farewell, closed: AtomicBool::new(false) });
-            let gpu_aware = link.reads_gpu_memory(Vendor::Nvidia).unwrap_or(false);
-            Ok(Self { rank, size, rank_on_node, ranks_on_node, gpu_aware, link: Some(link), ..Self::default() })
+            Ok(Self { rank, size, rank_on_node, ranks_on_node, link: Some(link), ..Self::default() })
         }
     }
 }

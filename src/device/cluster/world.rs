@@ -65,7 +65,6 @@ pub struct World {
     pub ranks_on_node: u32,
     /// Whether MPI reads and writes GPU memory on every rank.
     pub(super) reads_gpu_memory: AtomicBool,
-    pub gpu_aware: bool,
     pub(super) link: Option<Box<dyn Link>>,
     /// Amplitudes travel at most 2^this at a time: few enough to stay in the host's cache, and enough to be worth
     /// waiting for a GPU.
@@ -100,7 +99,6 @@ impl Default for World {
             rank_on_node: 0,
             ranks_on_node: 1,
             reads_gpu_memory: false.into(),
-            gpu_aware: false,
             link: None,
             chunk_qubits: [15, 19],
             buffers: Default::default(),

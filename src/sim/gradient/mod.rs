@@ -48,6 +48,7 @@ impl Register {
         &mut self,
         rows: impl ExactSizeIterator<Item: AsRef<[(f64, Observable<'a>)]>>,
     ) -> Result<Vec<Gradient>> {
+        self.catch_up()?;
         let Some(mut recording) = self.recording.take() else {
             return Err(invalid!("This Qureg has no recording. Call startRecordingQureg before applying the gates."));
         };

@@ -174,6 +174,7 @@ impl Register {
     /// A new state, which is this one multiplied from the left.
     fn sparse_image(&mut self, matrix: &SparseMatrix) -> Result<Box<dyn Device>> {
         matrix.require_size_of(self)?;
+        self.catch_up()?;
         let image = self.deployment().allocate(self.dimensions().index_bits());
         let mut image = if matrix.layout.is_distributed() { ranks::agree(image) } else { image }?;
         image.fill(&Fill::Constant(ZERO))?;
