@@ -12,7 +12,7 @@ DEVICE void writeRow(const amp (&sums)[VECTORS], int row, const Stage& stage, u3
     }
 }
 
-#if ARCHITECTURE == TENSOR_ARCHITECTURE && !SINGLE_PRECISION
+#if FP64_TENSOR_CORES && !SINGLE_PRECISION && HELD == MAX_HELD
 
 // A warp's 16×8 by 8×8 matrix product on the fp64 tensor cores. A lane's `top` and `bottom` lie in rows lane / 4 and 8
 // below it: in columns lane % 4 and 4 beyond going in, and in columns 2 · (lane % 4) and 1 beyond coming out.

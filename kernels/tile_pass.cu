@@ -1,13 +1,14 @@
 // A tile pass: each block loads a tile, runs the stages on it, and stores it. Three blocks share a multiprocessor, so
 // one's memory traffic overlaps the others' arithmetic.
+#include "tile_logic.cuh"
 #include "tile_stages.cuh"
 #include "tile_steps.cuh"
 
 // The address of this thread's first amplitude in a tile.
-DEVICE char* locate(const Pass& pass, const u64* offsets, u64 tileNumber) {
+DEVICE char* locate(const Pass& pass, const u64* offsets, u32 tileNumber) {
     // Each lane works out one bit of each half of the tile's first index.
     auto half = [&](int qubit) {
-        u64 isSet = pass.outside >> qubit & tileNumber >> __popcll(pass.outside & (bit(qubit) - 1));
+        u64 isSet = pass.outside >> qubit & u64(tileNumber) >> __popcll(pass.outside & (bit(qubit) - 1));
         return u64(__ballot_sync(ALL_LANES, isSet & 1));
     };
     u64 offset = (half(threadIdx.x % WARP) | half(threadIdx.x % WARP + WARP) << WARP) * sizeof(amp);
@@ -15,11 +16,9 @@ DEVICE char* locate(const Pass& pass, const u64* offsets, u64 tileNumber) {
     return pass.state + offset;
 }
 
-#define COPIES_ASYNCHRONOUSLY (ARCHITECTURE >= 80 && !PORTABLE)
-
 // Writes zeros, and reads nothing, unless the amplitudes are live.
 DEVICE void startCopy(amp* to, const char* from, bool isLive) {
-#if !COPIES_ASYNCHRONOUSLY
+#if !ASYNC_COPIES
     UNROLLED(i, 1 << COPY_BITS) {
         to[i] = {};
         if (isLive) to[i] = reinterpret_cast<const amp*>(from)[i];
@@ -33,12 +32,12 @@ DEVICE void startCopy(amp* to, const char* from, bool isLive) {
 }
 
 DEVICE void finishCopies() {
-#if COPIES_ASYNCHRONOUSLY
+#if ASYNC_COPIES
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }
 
-DEVICE void startLoading(const Pass& pass, u64 tileNumber) {
+DEVICE void startLoading(const Pass& pass, u32 tileNumber) {
     constexpr int BITS = HELD - COPY_BITS;
     const u64* offsets = pass.load + THREAD_BITS;
     const u32* slots = pass.loading.registerSlots;
@@ -59,7 +58,7 @@ DEVICE void startLoading(const Pass& pass, u64 tileNumber) {
     }
 }
 
-DEVICE void store(const Amps& amps, const Pass& pass, u64 tileNumber) {
+DEVICE void store(const Amps& amps, const Pass& pass, u32 tileNumber) {
     const u64* offsets = pass.store + THREAD_BITS;
     char* to[AMPS] = {locate(pass, pass.store, tileNumber)};
     UNROLLED(j, AMPS) {
@@ -111,8 +110,12 @@ DEVICE void runStages(const Pass& pass, u32 tile) {
             continue;
         }
         Amps amps;
-        awaitTile(stage);
-        readTile(amps, stage.registerSlots, slot);
+        if (stage.numGates) {
+            gatherTile(amps, pass.masks + stage.firstWord + (threadIdx.x & stage.zero), stage.numGates, slot, tile);
+        } else {
+            awaitTile(stage);
+            readTile(amps, stage.registerSlots, slot);
+        }
         next = interpret(amps, pass, stage.first, tile);
         const Stage& ended = pass.stages[next - 1];
         if (next == pass.numStages) {
@@ -125,11 +128,12 @@ DEVICE void runStages(const Pass& pass, u32 tile) {
 }
 
 DEVICE void tilePass(const Pass& pass) {
-    FOR_EACH_BLOCK(tileNumber, pass.numTiles) {
+    // As FOR_EACH_BLOCK, in one register.
+    for (u32 tileNumber = blockIdx.x; tileNumber < u32(pass.numTiles); tileNumber += gridDim.x) {
         if (tileNumber != blockIdx.x) __syncthreads();
-        u32 tile = u32(tileNumber) << THREAD_BITS | pass.source.fixed;
+        u32 tile = tileNumber << THREAD_BITS | pass.source.fixed;
         startLoading(pass, tileNumber);
-        multiplyGroups(pass, tile);
+        if (HAS_GROUPS) multiplyGroups(pass, tile);
         finishCopies();
         runStages(pass, tile);
     }

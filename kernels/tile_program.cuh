@@ -1,4 +1,4 @@
-// The program of one tile pass, as src/gpu/pass/program.rs writes it, and access to the tile in shared memory.
+// The program of one tile pass, as src/device/gpu/pass/program.rs writes it, and access to the tile in shared memory.
 //
 // A block holds one tile. In each stage a thread takes AMPS of its amplitudes, which differ in the stage's HELD register
 // bits. The other bits of their index make up `who`: the tile's number, above the thread's.
@@ -9,7 +9,7 @@ constexpr int AMPS = 1 << HELD, THREAD_BITS = TILE - HELD;
 static_assert(THREADS == 1 << THREAD_BITS);
 
 // A set of a thread's amplitudes.
-#if HELD == 5
+#if MAX_HELD == 5
 using AmpSet = u32;
 #else
 using AmpSet = u64;
@@ -23,7 +23,7 @@ struct alignas(16) Instruction {
     u32 signs;  // bits of `who`
     union {
         struct {
-            real twist, upper, lower;
+            real tangent, upper, lower;
         } rotation;
         struct {
             u32 controls, states;  // bits of `who`
@@ -40,8 +40,9 @@ struct alignas(16) Instruction {
 
 struct Stage {
     // Byte offsets into the tile, combined by XOR.
-    u32 threadSlots[MAX_THREAD_BITS], registerSlots[HELD];
+    u32 threadSlots[MAX_THREAD_BITS], registerSlots[MAX_HELD];
     u32 kind, first;
+    u32 numGates, firstWord;  // the NOTs before a stage in registers, in `masks`
     u32 sameWarps;  // each warp reads only what it wrote in the stage before
     u32 zero;       // adding this stops the compiler from spending registers on what it can work out again
 };
@@ -69,7 +70,7 @@ struct Pass {
     Source source;
     Sink sink;
     // Byte offsets into the state of each thread bit, then each register bit.
-    u64 load[MAX_THREAD_BITS + HELD], store[MAX_THREAD_BITS + HELD];
+    u64 load[MAX_THREAD_BITS + MAX_HELD], store[MAX_THREAD_BITS + MAX_HELD];
     u32 numStages, numGroups;
     Stage loading, stages[MAX_STAGES];
     u32 groups[MAX_GROUPS];  // ranges of phases that depend on the tile's number alone
@@ -109,6 +110,12 @@ DEVICE void awaitTile(const Stage& stage) {
     if (stage.sameWarps) __syncwarp();
     else __syncthreads();
 }
+
+using Amps = amp[AMPS];
+
+// Updates of amplitudes are PTX so that each value dies where its successor is born. From C++ the compiler reorders
+// them, and then copies registers at every branch.
+#define FMA "fma.rn" PTX_REAL " "
 
 #if SINGLE_PRECISION
 #define PTX_REAL ".f32"
@@ -156,7 +163,7 @@ DEVICE void writeTileIf(u32 condition, u32 slot, amp value) {
 
 // The same value, in a uniform register. Left to itself the compiler uses those only when it is short of others.
 DEVICE u32 uniform(u32 value) {
-#if ARCHITECTURE >= 80 && !PORTABLE
+#if WARP_REDUCTIONS
     return __reduce_or_sync(ALL_LANES, value);
 #else
     return value;

@@ -4,35 +4,40 @@
 // The register file has two banks, so an FMA stalls unless one operand is a uniform register or is the one that the FMA
 // before it used. Double precision takes the first way, and single precision (LANE_SIGNS) the second.
 #pragma once
-#include "tile_program.cuh"
+#include "tile_phases.cuh"
 
-using Amps = amp[AMPS];
-
-// The updates are PTX so that each value dies where its successor is born. From C++ the compiler reorders them, and
-// then copies registers at every branch.
-#define FMA "fma.rn" PTX_REAL " "
-
-DEVICE void rotate(amp& x, amp& y, real twist, real upper, real lower) {
+DEVICE void rotate(amp& x, amp& y, real tangent, real upper, real lower) {
 #if PORTABLE
-    amp twisted = {y.re - twist * y.im, y.im + twist * y.re};
-    y = twisted + lower * x;
-    x += upper * twisted;
+    amp weighed = {y.re - tangent * y.im, y.im + tangent * y.re};
+    y = weighed + lower * x;
+    x += upper * weighed;
 #else
     asm("{.reg " PTX_REAL " u, v; neg" PTX_REAL " u, %3;" FMA "u, u, %4, %2;" FMA "v, %2, %4, %3;"
         FMA "%2, %0, %6, u;" FMA "%0, u, %5, %0;" FMA "%3, %1, %6, v;" FMA "%1, v, %5, %1;}"
         : IN_OUT(x.re), IN_OUT(x.im), IN_OUT(y.re), IN_OUT(y.im)
-        : IN(twist), IN(upper), IN(lower));
+        : IN(tangent), IN(upper), IN(lower));
+#endif
+}
+
+DEVICE void shear(amp& x, amp& y, real upper, real lower) {
+#if PORTABLE
+    x += upper * y;
+    y += lower * x;
+#else
+    asm(FMA "%0, %2, %4, %0;" FMA "%1, %3, %4, %1;" FMA "%2, %0, %5, %2;" FMA "%3, %1, %5, %3;"
+        : IN_OUT(x.re), IN_OUT(x.im), IN_OUT(y.re), IN_OUT(y.im)
+        : IN(upper), IN(lower));
 #endif
 }
 
 // An instruction with the signs that `who` gives it.
 struct Rotation {
     u32 code, sign;
-    real twist, upper, lower;
+    real tangent, upper, lower;
 };
 
 DEVICE Rotation fetch(const Instruction& step, u32 who) {
-    Rotation by = {step.code, u32(__popc(who & step.signs)) << 31, step.rotation.twist, step.rotation.upper, step.rotation.lower};
+    Rotation by = {step.code, u32(__popc(who & step.signs)) << 31, step.rotation.tangent, step.rotation.upper, step.rotation.lower};
     negateIf(by.upper, by.sign), negateIf(by.lower, by.sign);
     return by;
 }
@@ -40,7 +45,7 @@ DEVICE Rotation fetch(const Instruction& step, u32 who) {
 // The register bits around bit k on a ring, nearest first.
 DEVICE constexpr int around(int k, int i) { return (k + (i & 1 ? HELD - 1 - i / 2 : 1 + i / 2)) % HELD; }
 
-template <int K> DEVICE void rotate(Amps& amps, Rotation by) {
+template <int K, bool IS_SHEARS> DEVICE void rotate(Amps& amps, Rotation by) {
     UNROLLED(i, AMPS / 2) {  // a Gray code in which the two neighbours change least often
         int j = 0, changed = HELD - 2 - changedBit(i);
         UNROLLED(r, HELD - 1) j |= (gray(i) >> (HELD - 2 - r) & 1) << around(K, r);
@@ -50,7 +55,8 @@ template <int K> DEVICE void rotate(Amps& amps, Rotation by) {
             u32 neighbour = by.code << (31 - NEIGHBOUR_SHIFT - changed);
             negateIf(by.upper, neighbour), negateIf(by.lower, neighbour);
         }
-        rotate(amps[j], amps[j | 1 << K], by.twist, by.upper, by.lower);
+        if (IS_SHEARS) shear(amps[j], amps[j | 1 << K], by.upper, by.lower);
+        else rotate(amps[j], amps[j | 1 << K], by.tangent, by.upper, by.lower);
     }
 }
 
@@ -78,8 +84,17 @@ template <int K = 0> DEVICE void runRound(Amps& amps, Rotation& next, const Pass
         return due;
     };
     if (next.code & 1 << K) {
-        if (__builtin_expect(next.code & WEIGHS, 0)) weigh<K>(amps, advance(false));
-        if ((next.code & (WEIGHS | 1 << K)) == 1 << K) rotate<K>(amps, advance(true));
+        if (__builtin_expect(next.code & WEIGHS, 0)) {
+            if (next.code & HAS_PHASES) {
+                applyPhases<K>(amps, pass, at, next.code, tile | threadIdx.x);
+                advance(false);
+            } else {
+                weigh<K>(amps, advance(false));
+            }
+        }
+        u32 form = next.code & (WEIGHS | SHEARS | 1 << K);
+        if (form == 1 << K) rotate<K, false>(amps, advance(true));
+        else if (form == (SHEARS | 1 << K)) rotate<K, true>(amps, advance(true));
     }
     if constexpr (K + 1 < HELD) runRound<K + 1>(amps, next, pass, at, tile);
 }

@@ -53,6 +53,8 @@ DEVICE void wideStage(const Pass& pass, const Stage& stage, u32 slot, u32 who) {
         case MATRIX_STAGE + 2: return matrixStage<2>(elements, stage, slot, selected);
         case MATRIX_STAGE + 3: return matrixStage<3>(elements, stage, slot, selected);
         case MATRIX_STAGE + 4: return matrixStage<4>(elements, stage, slot, selected);
+#if HELD > 4
         case MATRIX_STAGE + 5: return matrixStage<5>(elements, stage, slot, selected);
+#endif
     }
 }

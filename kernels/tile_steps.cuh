@@ -4,17 +4,6 @@
 #pragma once
 #include "tile_rotations.cuh"
 
-DEVICE void multiply(amp& y, amp factor) {
-#if PORTABLE
-    y = y * factor;
-#else
-    asm("{.reg " PTX_REAL " u, v; mul" PTX_REAL " u, %1, %3; mul" PTX_REAL " v, %0, %3; neg" PTX_REAL " u, u;"
-        FMA "%0, %0, %2, u;" FMA "%1, %1, %2, v;}"
-        : IN_OUT(y.re), IN_OUT(y.im)
-        : IN(factor.re), IN(factor.im));
-#endif
-}
-
 // value = factor · value + addend
 DEVICE void scaleAndAdd(amp& value, real factor, amp addend) {
 #if PORTABLE
@@ -57,51 +46,15 @@ template <int K> DEVICE void dense(Amps& amps, const amp* elements, bool applies
     UNROLLED(j, AMPS) if (!(j >> K & 1) && has(selected, j)) mix(amps[j], amps[j | 1 << K], matrix);
 }
 
-// Multiplies y, or with K = HELD every amplitude. `ratios` holds each other register bit's factor and its inverse.
-template <int K, int SKIPPED = 0> DEVICE void phases(Amps& amps, const amp* ratios, amp factor, u32 code) {
-    if constexpr (K < HELD && !SKIPPED)
-        if (code >> NEIGHBOUR_SHIFT & 1) return phases<K, SKIPPED_RATIOS>(amps, ratios, factor, code);
-    UNROLLED(i, K == HELD ? AMPS : AMPS / 2) {
-        if (i && changedBit(i) >= SKIPPED) factor = factor * ratios[2 * changedBit(i) + !bitRose(i)];
-        multiply(amps[(withZeroAt(gray(i), K) | 1 << K) % AMPS], factor);
-    }
-}
-
 DEVICE void scale(Amps& amps, const amp* factors, bool applies, AmpSet selected, AmpSet negated) {
     amp even = choose(applies, factors[0], {1, 0}), odd = choose(applies, factors[1], {1, 0});
     UNROLLED(j, AMPS) if (has(selected, j)) multiply(amps[j], choose(has(negated, j), odd, even));
 }
 
-DEVICE amp& groupFactor(u32 group) { return inTile(((1 << TILE) + group) * sizeof(amp)); }
-
-// Multiplies out the phases that depend only on which tile this is, eight lanes to a group.
-DEVICE void multiplyGroups(const Pass& pass, u32 tile) {
-    constexpr int BATCH = 3;  // each round of loads waits behind the tiles that are on their way
-    ROLLED(round, int(pass.numGroups + THREADS / 8 - 1) / (THREADS / 8)) {
-        u32 group = (round * THREADS + threadIdx.x) / 8;
-        u32 range = group < pass.numGroups ? pass.groups[group] : 0;
-        amp factor = {1, 0};
-#pragma unroll 1
-        for (u32 first = (range & 0xffff) + threadIdx.x % 8; first < range >> 16; first += 8 * BATCH) {
-            amp terms[BATCH];
-            u32 masks[BATCH];
-            UNROLLED(j, BATCH) {
-                u32 i = first + 8 * j < range >> 16 ? first + 8 * j : first;
-                terms[j] = readScattered(pass.coefficients + i), masks[j] = readScattered(pass.masks + i);
-            }
-            UNROLLED(j, BATCH) if (first + 8 * j < range >> 16 && !(masks[j] & ~tile)) factor = factor * terms[j];
-        }
-        ROLLED(b, 3) {
-            factor = factor * amp{__shfl_xor_sync(ALL_LANES, factor.re, 1 << b), __shfl_xor_sync(ALL_LANES, factor.im, 1 << b)};
-        }
-        if (group < pass.numGroups && threadIdx.x % 8 == 0) groupFactor(group) = factor;
-    }
-}
-
 // Returns the number of the next stage, which is kept in the program because no register is free for it.
 DEVICE u32 interpret(Amps& amps, const Pass& pass, u32 at, u32 tile) {
     for (;;) {
-        u32 code = runRotations(amps, pass, at, tile), kind = (code & ((1 << NEIGHBOUR_SHIFT) - 1)) >> HELD;
+        u32 code = runRotations(amps, pass, at, tile), kind = code % SHEARS >> MAX_HELD;
         const Instruction* next = pass.instructions + at;
         if (!kind) return next->other.first;
 
@@ -110,24 +63,18 @@ DEVICE u32 interpret(Amps& amps, const Pass& pass, u32 at, u32 tile) {
         u32 who = tile | threadIdx.x;
         const amp* coefficients = pass.coefficients + step.other.first;
         AmpSet selected = next->other.selected;
-        amp factor = {};
-        if (kind >= PHASES) {
-            factor = groupFactor(code >> OPERAND_SHIFT);
-            const u32* masks = pass.masks + step.other.first;
-            ROLLED(batch, int(next->other.count)) UNROLLED(i, TERM_BATCH) {
-                factor = factor * choose(!(*masks++ & ~who), *coefficients++, {1, 0});
-            }
-        }
 #define FOR_BIT(K)                                                                    \
     case FLIP + K: flip<K>(amps, step.selectedFor(who)); break;                       \
-    case DENSE + K: dense<K>(amps, coefficients, step.selects(who), selected); break; \
-    case PHASES + K: phases<K>(amps, coefficients, factor, code); break;
+    case DENSE + K: dense<K>(amps, coefficients, step.selects(who), selected); break;
         switch (kind) {
-            FOR_BIT(0) FOR_BIT(1) FOR_BIT(2) FOR_BIT(3) FOR_BIT(4)
+            FOR_BIT(0) FOR_BIT(1) FOR_BIT(2) FOR_BIT(3)
+#if HELD > 4
+            FOR_BIT(4)
+#endif
 #if HELD > 5
             FOR_BIT(5)
 #endif
-            case PHASES + HELD: phases<HELD>(amps, coefficients, factor, code); break;
+            case PHASES: applyPhases<HELD>(amps, pass, at - 1, code, who); break;
             case SCALE: scale(amps, coefficients, step.selects(who), selected, step.negatedFor(who)); break;
         }
     }

@@ -1,15 +1,12 @@
 //! Pure functions from a queue of Ops to sweeps over the state. No I/O, no devices.
 //!
-//! [`circuit`] fuses the Ops into a graph, [`route`] chooses the tiles, [`cut`] divides each tile's gates into stages,
-//! and [`lower`] turns those into steps, while a [`ledger`] keeps the diagonal factors that the steps leave owed.
+//! [`schedule`] fuses the Ops into a graph, chooses the tiles and divides each tile's gates into stages. [`lower`] turns
+//! those into steps, and keeps the phases that the steps leave pending.
 
-mod circuit;
-pub mod cones;
-mod cut;
-mod ledger;
 mod lower;
 mod matrix;
 mod route;
+mod schedule;
 mod sweep;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -18,12 +15,13 @@ pub mod exchange;
 pub mod pauli_sum;
 pub mod simplify;
 
-pub use sweep::{Pair, Pass, Permutation, Shape, Signs, Stage, Step, Sweep};
+pub use sweep::{Not, Pair, Pass, Permutation, Shape, Stage, Step, Sweep};
 
 use crate::op::Op;
 use circuit::Circuit;
-use ledger::Ledger;
+use lower::PendingPhases as Ledger;
 use route::{Leg, Route};
+use schedule::{circuit, cones};
 
 /// Ops are planned this many at a time, which keeps the cost linear in their number.
 const MAX_BATCH: usize = 8192;
@@ -44,13 +42,13 @@ struct Sweeps<'a> {
 impl Sweeps<'_> {
     /// How many of the next Ops are worth planning together.
     fn batch_len(&self) -> usize {
-        let Shape { tile, pinned, effort, .. } = self.shape;
+        let Shape { tile, effort, .. } = self.shape;
         // Where sweeps take microseconds, a few plain ones cost less than planning does.
         let fewest = if effort == 0 { 4 } else { 2 };
         if self.num_qubits < tile || self.ops.len() < fewest {
             return 0;
         }
-        let len = self.ops.iter().take(MAX_BATCH).take_while(|op| op.moved().count_ones() <= tile - pinned).count();
+        let len = self.ops.iter().take(MAX_BATCH).take_while(|op| self.shape.admits(op)).count();
         if len < fewest { 0 } else { len }
     }
 }

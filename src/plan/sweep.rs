@@ -3,9 +3,9 @@
 //! Every qubit here is a bit of the stored index as it is when the sweep starts. Between sweeps the qubits may be
 //! out of order, and the amplitudes may be off by a diagonal factor; the last sweep has put both right.
 
-use crate::op::Op;
+use crate::op::{Action, Op};
 use crate::precision::C64;
-use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit};
+use crate::qubits::{MAX_QUBITS, Pattern, Qubits};
 
 /// What the planner knows of a device.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +16,16 @@ pub struct Shape {
     pub pinned: u32,
     /// How many qubits a stage holds in registers. At most `tile - pinned`.
     pub held: u32,
-    pub signs: Signs,
+    /// A rotation's signs may name the held qubits this near its target, counting round the end of the list,
+    pub sign_reach: usize,
+    /// and, if this is set, the rest of the tile. They may always name the qubits outside it.
+    pub has_tile_signs: bool,
+    /// Whether a rotation that follows a [`Step::Negate`] can stretch at no cost.
+    pub stretches_as_it_negates: bool,
+    /// Whether a [`Stage::Logic`] costs little more than one [`Step::Flip`] does.
+    pub has_logic: bool,
+    /// The most targets of a matrix in a pass.
+    pub dense: usize,
     /// The most gates in a [`Stage::Chain`].
     pub chain: usize,
     /// The most qubits in [`Permutation::inner`].
@@ -27,23 +36,11 @@ pub struct Shape {
     pub effort: u32,
 }
 
-/// The qubits that a rotation's `signs` may name, besides the two beside its target in `held`, read as a ring.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Signs {
-    OutsideTile,
-    /// Such a device also stretches for free where it negates.
-    NotHeld,
-    Any,
-}
-
-impl Signs {
-    pub fn barred(self, tile: u64, held: &Qubits, turn: usize) -> u64 {
-        let neighbours = bit(held[(turn + 1) % held.len()]) | bit(held[(turn + held.len() - 1) % held.len()]);
-        match self {
-            Self::OutsideTile => tile & !neighbours,
-            Self::NotHeld => held.mask() & !neighbours,
-            Self::Any => 0,
-        }
+impl Shape {
+    /// Whether a pass can run `op`.
+    pub fn admits(&self, op: &Op) -> bool {
+        let is_too_wide = matches!(&op.action, Action::Dense { targets, .. } if targets.len() > self.dense);
+        op.moved().count_ones() <= self.tile - self.pinned && !is_too_wide
     }
 }
 
@@ -81,12 +78,21 @@ pub struct Permutation {
 /// One trip of a tile through registers. What it moves is in the tile; what it only reads may be anywhere.
 #[derive(Clone, Debug)]
 pub enum Stage {
-    /// Steps whose targets are all in `held`: exactly [`Shape::held`] qubits, in the order that rotations visit them.
+    /// Steps whose targets are all in `held`: exactly [`Shape::held`] qubits.
     Registers { held: Qubits, steps: Vec<Step> },
     /// Each gate after the first shares one qubit with the gate before it, and its other qubit is new to the chain.
     Chain(Vec<Pair>),
+    /// A run of NOTs. It only permutes the tile, so it can share its trip with a stage in registers that follows it.
+    Logic(Vec<Not>),
     /// Any other Op. It is never a swap.
     Whole(Box<Op>),
+}
+
+/// Flips every one of `targets` where the controls match.
+#[derive(Clone, Copy, Debug)]
+pub struct Not {
+    pub targets: u64,
+    pub controls: Pattern,
 }
 
 /// A two-qubit gate with no controls.
@@ -99,13 +105,15 @@ pub struct Pair {
 /// Below, x and y are the amplitudes where the target is 0 and 1.
 #[derive(Clone, Debug)]
 pub enum Step {
-    /// y *= 2^stretch · (1 + i·twist), then (x, y) = (x + s·upper·y, y + s·lower·x): three FMAs for each amplitude
+    /// y *= 2^stretch · (1 + i·tangent), then (x, y) = (x + s·upper·y, y + s·lower·x): three FMAs for each amplitude
     /// when `stretch` is 0, as it mostly is. s is -1 where an odd number of the qubits in `signs` are 1.
-    Rotation { target: u8, stretch: i8, twist: f64, upper: f64, lower: f64, signs: u64 },
+    Rotation { target: u8, stretch: i8, tangent: f64, upper: f64, lower: f64, signs: u64 },
+    /// x += s·upper·y, and then y += s·lower·x: two FMAs for each amplitude.
+    Shears { target: u8, upper: f64, lower: f64, signs: u64 },
     /// Negates y where an odd number of the qubits in `signs` are 1.
     Negate { target: u8, signs: u64 },
     /// Multiplies y, or every amplitude if there is no target, by each factor whose qubits are all 1. No factor is
-    /// zero. A term names at most two qubits, never the target, and a held qubit only on its own.
+    /// zero. No term names the target.
     Phases { target: Option<u8>, terms: Vec<(u64, C64)> },
     /// A row-major matrix.
     Dense { target: u8, controls: Pattern, matrix: [C64; 4] },

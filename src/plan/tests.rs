@@ -7,7 +7,7 @@ use crate::qubits::{Pattern, Qubits, bit, lowest, members, odd, relabel};
 use rand_mt::Mt64;
 
 /// How many kinds of Op [`Random::op`] knows.
-pub(crate) const KINDS: u32 = 17;
+pub(crate) const KINDS: u32 = 19;
 
 pub(crate) struct Random(pub Mt64);
 
@@ -40,6 +40,11 @@ impl Random {
         rows
     }
 
+    /// A few kinds of Op, so that a circuit is rich in each.
+    pub fn kinds(&mut self) -> u64 {
+        self.0.next_u64() & self.0.next_u64() & lowest(KINDS) | bit(self.below(KINDS) as u8)
+    }
+
     /// An Op of one of the `kinds`, given as a set.
     pub fn op(&mut self, num_qubits: u32, kinds: u64) -> Op {
         let qubits = self.qubits(num_qubits);
@@ -51,7 +56,7 @@ impl Random {
             let coefficient = C64::i().powu((x & z).count_ones() + 1) * turn.im;
             Action::Pauli { identity: turn.re.into(), term: PauliTerm { x, z, coefficient } }
         };
-        let not = Action::Pauli { identity: ZERO, term: PauliTerm { x: bit(qubits[0]), z: 0, coefficient: ONE } };
+        let not = |x| Action::Pauli { identity: ZERO, term: PauliTerm { x, z: 0, coefficient: ONE } };
         let (few, noise) = (self.below(4), self.0.next_u64());
         let kind = members(kinds).nth(self.below(kinds.count_ones()) as usize).unwrap();
         let (num_controls, action) = match kind {
@@ -60,8 +65,8 @@ impl Random {
             2 => (few % 2, diagonal(1, (0..2).map(|_| self.phase()).collect())),
             3 => (0, Action::Swap(qubits[0], qubits[1])),
             4 => (0, dense(2, self.unitary(2))),
-            5 => (1, not),
-            6 => (few, not),
+            5 => (1, not(bit(qubits[0]))),
+            6 => (few, not(bit(qubits[0]))),
             7 => (0, gadget(first(1 + few % 2).mask(), first(2).mask() & noise, self.phase())),
             8 => (few / 3, gadget(first(6).mask() & noise, first(6).mask() & noise >> 32, self.phase())),
             9 => (few / 2, gadget(0, first(4).mask() & noise, self.phase())),
@@ -71,6 +76,8 @@ impl Random {
             13 => (1 + few, Action::Swap(qubits[0], qubits[1])),
             14 => (0, dense(1, self.unitary(1).iter().map(|element| element + 0.02 * self.phase()).collect())),
             15 => (0, diagonal(1 + few % 2, (0..2 << (few % 2)).map(|_| 1.0 + 0.05 * self.phase()).collect())),
+            16 => (few, not(first(1 + (noise % 3) as u32).mask())),
+            17 => return Op { controls: Pattern::ones(last(2 + few)), action: diagonal(0, [self.phase()][..].into()) },
             _ => (0, gadget(bit(qubits[0]), 0, [C64::i(), C64::cis(std::f64::consts::FRAC_PI_2)][few as usize % 2])),
         };
         let mask = last(num_controls);
@@ -137,21 +144,23 @@ impl Machine {
 
     fn step(&mut self, tile: u64, held: &Qubits, step: &Step) {
         let sign = |set: u64| -> Real { if odd(set) { -1.0 } else { 1.0 } };
+        if let Step::Rotation { target, signs, .. } | Step::Shears { target, signs, .. } = *step {
+            let turn = held.iter().position(|&qubit| qubit == target).unwrap();
+            let near = bit(held[(turn + 1) % held.len()]) | bit(held[(turn + held.len() - 1) % held.len()]);
+            assert!(self.shape.sign_reach > 1 || signs & held.mask() & !near == 0);
+            assert!(self.shape.has_tile_signs || signs & tile & !held.mask() == 0);
+        }
         match *step {
-            Step::Rotation { target, stretch, twist, upper, lower, signs } => {
-                let turn = held.iter().position(|&qubit| qubit == target).unwrap();
-                // Not `Signs::barred`, which is part of what is under test.
-                let near = bit(held[(turn + 1) % held.len()]) | bit(held[(turn + held.len() - 1) % held.len()]);
-                match self.shape.signs {
-                    Signs::OutsideTile => assert_eq!(signs & !near & tile, 0),
-                    Signs::NotHeld => assert_eq!(signs & !near & held.mask(), 0),
-                    Signs::Any => {}
-                }
+            Step::Rotation { target, stretch, tangent, upper, lower, signs } => {
                 self.pairs(held, target, |i, x, y| {
-                    let y = y * Real::powi(2.0, stretch.into()) * Amp::new(1.0, narrow_real(twist));
+                    let y = y * Real::powi(2.0, stretch.into()) * Amp::new(1.0, narrow_real(tangent));
                     (x + y * sign(i & signs) * narrow_real(upper), y + x * sign(i & signs) * narrow_real(lower))
                 });
             }
+            Step::Shears { target, upper, lower, signs } => self.pairs(held, target, |i, x, y| {
+                let x = x + y * sign(i & signs) * narrow_real(upper);
+                (x, y + x * sign(i & signs) * narrow_real(lower))
+            }),
             Step::Negate { target, signs } => self.pairs(held, target, |i, x, y| (x, y * sign(i & signs))),
             Step::Flip { target, controls } => {
                 self.pairs(held, target, |i, x, y| if controls.matches(i) { (y, x) } else { (x, y) });
@@ -168,7 +177,7 @@ impl Machine {
                 let on = target.map_or(0, bit);
                 assert_eq!(on & !held.mask(), 0);
                 for &(set, _) in terms {
-                    assert!(set & on == 0 && set.count_ones() <= if set & held.mask() == 0 { 2 } else { 1 });
+                    assert!(set & on == 0);
                 }
                 self.scale(|i| {
                     terms.iter().filter(|(set, _)| (set | on) & !i == 0).map(|term| narrow(term.1)).product()
@@ -200,6 +209,13 @@ impl Machine {
                     self.op(&op);
                 }
                 assert_eq!(seen & !tile, 0);
+            }
+            Stage::Logic(nots) => {
+                for &Not { targets, controls } in nots {
+                    assert!(self.shape.has_logic && targets & !tile == 0);
+                    let term = PauliTerm { x: targets, z: 0, coefficient: ONE };
+                    self.op(&Op { controls, action: Action::Pauli { identity: ZERO, term } });
+                }
             }
             Stage::Whole(op) => {
                 assert!(op.moved() & !tile == 0 && !matches!(op.action, Action::Swap(..)));
@@ -310,18 +326,40 @@ fn check(random: &mut Random, ops: &[Op], num_qubits: u32, shape: Shape) {
     trial.check(&machine.state, shape);
 }
 
-const SMALL: Shape =
-    Shape { tile: 6, pinned: 2, held: 3, signs: Signs::OutsideTile, chain: 3, permuted: 5, summed: 0, effort: 0 };
+const SMALL: Shape = Shape {
+    tile: 6,
+    pinned: 2,
+    held: 3,
+    sign_reach: 1,
+    has_tile_signs: false,
+    stretches_as_it_negates: false,
+    has_logic: true,
+    dense: 4,
+    chain: 3,
+    permuted: 5,
+    summed: 0,
+    effort: 0,
+};
 
 #[test]
 fn random_circuits_match_the_dense_reference() {
     let mut random = Random(Mt64::new(1));
     for round in 0..600 {
         let num_qubits = 7 + random.below(3);
-        let (held, effort) = (2 + random.below(3), random.below(5));
-        let signs = [Signs::OutsideTile, Signs::NotHeld, Signs::Any][round % 3];
-        let shape = Shape { held, effort, signs, tile: 6 + random.below(2), ..SMALL };
-        let kinds = random.0.next_u64() & random.0.next_u64() & lowest(17) | bit(random.below(17) as u8);
+        let (held, effort) = (2 + random.below(3), random.below(6));
+        let sign_reach = [1, 1, usize::MAX][round % 3];
+        let (has_tile_signs, stretches_as_it_negates, has_logic) = (round % 3 > 0, round % 3 == 1, round % 2 == 0);
+        let shape = Shape {
+            held,
+            effort,
+            sign_reach,
+            has_tile_signs,
+            stretches_as_it_negates,
+            has_logic,
+            tile: 6 + random.below(2),
+            ..SMALL
+        };
+        let kinds = random.kinds();
         let ops: Vec<Op> = (0..=random.below(120)).map(|_| random.op(num_qubits, kinds)).collect();
         check(&mut random, &ops, num_qubits, shape);
     }
@@ -338,7 +376,7 @@ fn a_matrix_takes_in_the_controlled_gates_just_before_it() {
 }
 
 #[test]
-fn owed_factors_stay_in_range_through_more_than_one_batch() {
+fn pending_factors_stay_in_range_through_more_than_one_batch() {
     let mut random = Random(Mt64::new(2));
     let ops: Vec<Op> = (0..MAX_BATCH + 500).map(|_| random.op(7, 0b1010_0011)).collect();
     check(&mut random, &ops, 7, SMALL);

@@ -3,7 +3,7 @@
 #![allow(clippy::needless_range_loop, reason = "counted loops are what the compiler unrolls")]
 
 use super::RUN_QUBITS;
-use super::instruction::{Instruction, Kernel, Transfer, Turn, class_of};
+use super::instruction::{Copies, Instruction, Kernel, Turn, class_of};
 use crate::device::cpu::simd::{CACHE_LINE, Simd, Split, lanes, prefetch_far};
 use crate::device::cpu::state::next_subset;
 use crate::op::MAX_DENSE_TARGETS;
@@ -60,8 +60,8 @@ impl Lookahead {
     }
 }
 
-/// One block of a tile.
-pub struct Block<'a> {
+/// The block that a thread is at.
+pub struct Cursor<'a> {
     /// Where it starts in the thread's buffer, and in the state.
     pub buffer: *mut u8,
     pub home: *mut Amp,
@@ -76,8 +76,8 @@ pub struct Block<'a> {
 /// # Safety
 /// No other thread may use the block. Its buffer must be aligned for vectors and hold every address in `program`, and
 /// its home every offset.
-pub unsafe fn run<S: Simd>(simd: S, program: &[Instruction<S::Vector>], block: Block) {
-    let Block { buffer, home, index, lookahead, sums } = block;
+pub unsafe fn run<S: Simd>(simd: S, program: &[Instruction<S::Vector>], block: Cursor) {
+    let Cursor { buffer, home, index, lookahead, sums } = block;
     for instruction in program.iter().filter(|instruction| instruction.controls.matches(index)) {
         let task = Task { simd, instruction, buffer, index, lookahead };
         // A function for each kernel keeps their loops from competing for registers.
@@ -142,6 +142,9 @@ impl Member {
     }
 }
 
+/// Whether a turn has a tangent; then that, and its two shears.
+type Coefficients<V> = (bool, [V; 3]);
+
 /// Runs the body for each item of a slice, and keeps the lookahead going.
 macro_rules! visit {
     ($task:ident, $item:pat in $items:expr => $body:block) => {
@@ -176,7 +179,7 @@ impl<'a, S: Simd> Task<'a, S> {
     }
 
     #[inline(always)]
-    fn transfer<const LOAD: bool>(self, &Transfer { ref places, apart }: &Transfer, home: *mut Amp) {
+    fn transfer<const LOAD: bool>(self, &Copies { ref places, apart }: &Copies, home: *mut Amp) {
         let (simd, own) = (self.simd, self.member(0));
         let homes = [home, home.wrapping_byte_add(apart)];
         visit!(self, &(place, offset) in places => {
@@ -232,11 +235,12 @@ impl<'a, S: Simd> Task<'a, S> {
         });
     }
 
-    /// The twist and the two shears, which are negated if the lowest bit of `class` is set.
+    /// The shears are negated if the lowest bit of `class` is set.
     #[inline(always)]
-    fn coefficients(&self, turn: &Turn<S::Vector>, class: usize) -> [S::Vector; 3] {
+    fn coefficients(&self, turn: &Turn<S::Vector>, class: usize) -> Coefficients<S::Vector> {
         let sign = self.simd.splat(SIGNS[class & 1]);
-        [self.simd.splat(turn.twist), self.simd.xor(turn.shears[0], sign), self.simd.xor(turn.shears[1], sign)]
+        let shears = [self.simd.xor(turn.shears[0], sign), self.simd.xor(turn.shears[1], sign)];
+        (turn.tangent.is_some(), [self.simd.splat(turn.tangent.unwrap_or_default()), shears[0], shears[1]])
     }
 
     #[inline(always)]
@@ -393,7 +397,7 @@ impl<'a, S: Simd> Task<'a, S> {
 #[inline(always)]
 fn rotate<S: Simd, const NEGATED: bool>(
     simd: S,
-    [twist, upper, lower]: [S::Vector; 3],
+    (has_tangent, [tangent, upper, lower]): Coefficients<S::Vector>,
     x: Split<S::Vector>,
     y: Split<S::Vector>,
 ) -> (Split<S::Vector>, Split<S::Vector>) {
@@ -401,7 +405,11 @@ fn rotate<S: Simd, const NEGATED: bool>(
         #[inline(always)]
         |by, from, to| if NEGATED { simd.neg_mul_add(from, by, to) } else { simd.mul_add(by, from, to) },
     );
-    let y = Split { re: simd.neg_mul_add(y.im, twist, y.re), im: simd.mul_add(twist, y.re, y.im) };
+    if !has_tangent {
+        let x = Split { re: shear(upper, y.re, x.re), im: shear(upper, y.im, x.im) };
+        return (x, Split { re: shear(lower, x.re, y.re), im: shear(lower, x.im, y.im) });
+    }
+    let y = Split { re: simd.neg_mul_add(y.im, tangent, y.re), im: simd.mul_add(tangent, y.re, y.im) };
     (
         Split { re: shear(upper, y.re, x.re), im: shear(upper, y.im, x.im) },
         Split { re: shear(lower, x.re, y.re), im: shear(lower, x.im, y.im) },

@@ -3,7 +3,7 @@
 //! A qubit that a step reads may lie in the lanes, in the block or outside it. The first kind is folded into the
 //! coefficients and the second into the list of vectors to visit, so the third is all that is tested, once a block.
 
-use super::layout::{Map, Trip, Work, slot_of};
+use super::trips::{Item, Map, Trip, slot_of};
 use crate::device::cpu::simd::{Simd, Split};
 use crate::device::cpu::state::Span;
 use crate::op::{Action, PauliTerm};
@@ -45,8 +45,8 @@ pub fn class_of(selectors: &[u64], index: u64) -> usize {
 
 /// A stride is the distance in bytes from a vector to its partner.
 pub enum Kernel<V> {
-    Load(Transfer),
-    Store(Transfer),
+    Load(Copies),
+    Store(Copies),
     Clear,
     /// Adds each squared size to the sum that its class names, with the lane's own part of the class given here.
     Sum([u16; 16]),
@@ -83,7 +83,7 @@ pub enum Kernel<V> {
 }
 
 /// Each vector's address in the block, and its offset in bytes in the state. Its two halves lie `apart` there.
-pub struct Transfer {
+pub struct Copies {
     pub places: Vec<(u32, usize)>,
     pub apart: usize,
 }
@@ -92,7 +92,8 @@ pub struct Transfer {
 #[derive(Clone, Copy)]
 pub struct Turn<V> {
     pub stride: usize,
-    pub twist: Real,
+    /// None in [`Step::Shears`].
+    pub tangent: Option<Real>,
     pub shears: [V; 2],
     /// Whether the other turn's target is among the signs.
     pub crossed: bool,
@@ -134,9 +135,9 @@ pub fn encode<S: Simd>(simd: S, trip: &Trip) -> Vec<Instruction<S::Vector>> {
     encoder.exchange(&trip.before);
     for work in trip.work {
         match *work {
-            Work::Step(step) => encoder.step(step, &slot),
-            Work::Pair(pair) => encoder.dense(Pattern::ANY, &pair.targets.map(slot), &pair.matrix),
-            Work::Whole(op) => encoder.action(op.controls.relabelled(slot), &op.action, &slot),
+            Item::Step(step) => encoder.step(step, &slot),
+            Item::Pair(pair) => encoder.dense(Pattern::ANY, &pair.targets.map(slot), &pair.matrix),
+            Item::Whole(op) => encoder.action(op.controls.relabelled(slot), &op.action, &slot),
         }
     }
     encoder.exchange(&trip.after);
@@ -155,7 +156,7 @@ pub fn encode<S: Simd>(simd: S, trip: &Trip) -> Vec<Instruction<S::Vector>> {
 struct Rotation {
     target: u64,
     signs: u64,
-    twist: f64,
+    tangent: Option<f64>,
     shears: [f64; 2],
 }
 
@@ -236,7 +237,7 @@ impl<S: Simd> Encoder<S> {
         self.simd.mask(|lane| Self::allows(controls, lane as u64))
     }
 
-    fn transfer(&mut self, kernel: fn(Transfer) -> Kernel<S::Vector>, qubits: &Map, live: Pattern) {
+    fn transfer(&mut self, kernel: fn(Copies) -> Kernel<S::Vector>, qubits: &Map, live: Pattern) {
         let offset = |slot: u8| size_of::<Amp>() << qubits[usize::from(slot)];
         let mut slots: Vec<u8> = members(self.block & !live.mask).collect();
         slots.sort_by_key(|&slot| offset(slot));
@@ -248,7 +249,7 @@ impl<S: Simd> Encoder<S> {
             places.extend_from_within(..);
             places[known..].iter_mut().for_each(|place| *place = (place.0 + steps.0, place.1 + steps.1));
         }
-        self.push(live, &[], [self.block, 0], kernel(Transfer { places, apart: offset(0) }));
+        self.push(live, &[], [self.block, 0], kernel(Copies { places, apart: offset(0) }));
     }
 
     fn exchange(&mut self, exchanges: &[(u8, u8)]) {
@@ -261,10 +262,10 @@ impl<S: Simd> Encoder<S> {
     fn turn(&mut self, second: Option<Rotation>) {
         let Some(first) = self.waiting.take() else { return };
         let targets = first.target | second.map_or(0, |second| second.target);
-        let turn = |Rotation { target, signs, twist, shears }| {
+        let turn = |Rotation { target, signs, tangent, shears }| {
             let signed = |shear: f64, lane: usize| narrow_real(if odd(lane as u64 & signs) { -shear } else { shear });
             let shears = shears.map(|shear| self.simd.vector(|lane| signed(shear, lane)));
-            Turn { stride: address(target), twist: narrow_real(twist), shears, crossed: signs & targets != 0 }
+            Turn { stride: address(target), tangent: tangent.map(narrow_real), shears, crossed: signs & targets != 0 }
         };
         if let Some(Instruction { kernel: Kernel::Multiply { then, .. }, pace, .. }) = self.program.last_mut()
             && (self.phased, first.signs) == (targets, 0)
@@ -277,20 +278,27 @@ impl<S: Simd> Encoder<S> {
         self.push(Pattern::ANY, &[first.signs, second.map_or(0, |second| second.signs)], [targets, 0], kernel);
     }
 
+    fn rotate(&mut self, rotation: Rotation) {
+        if self.waiting.is_some_and(|waiting| waiting.target != rotation.target) {
+            return self.turn(Some(rotation));
+        }
+        self.turn(None);
+        self.waiting = Some(rotation);
+    }
+
     fn step(&mut self, step: &Step, slot: &dyn Fn(u8) -> u8) {
         let slots = |qubits: u64| relabel(qubits, slot);
         match *step {
-            Step::Rotation { target, stretch, twist, upper, lower, signs } => {
-                let rotation =
-                    Rotation { target: bit(slot(target)), signs: slots(signs), twist, shears: [upper, lower] };
+            Step::Rotation { target, stretch, tangent, upper, lower, signs } => {
+                let target = bit(slot(target));
                 if stretch != 0 {
-                    self.diagonal(Pattern::ones(rotation.target), &[], &[2f64.powi(stretch.into()).into()]);
+                    self.diagonal(Pattern::ones(target), &[], &[2f64.powi(stretch.into()).into()]);
                 }
-                if self.waiting.is_some_and(|waiting| waiting.target != rotation.target) {
-                    return self.turn(Some(rotation));
-                }
-                self.turn(None);
-                self.waiting = Some(rotation);
+                self.rotate(Rotation { target, signs: slots(signs), tangent: Some(tangent), shears: [upper, lower] });
+            }
+            Step::Shears { target, upper, lower, signs } => {
+                let target = bit(slot(target));
+                self.rotate(Rotation { target, signs: slots(signs), tangent: None, shears: [upper, lower] });
             }
             Step::Negate { target, signs } => {
                 self.diagonal(Pattern::ones(bit(slot(target))), &[slots(signs)], &[ONE, -ONE]);

@@ -5,18 +5,18 @@
 
 mod execute;
 mod instruction;
-mod layout;
+mod trips;
 
 use super::scratch::{tile_qubits, with_scratch};
 use super::simd::{Simd, dispatch};
 use super::state::{CACHED_QUBITS, Shared, Span, State};
-use crate::op::Op;
-use crate::plan::{Pass, Permutation, Shape, Signs, Stage};
+use crate::op::{MAX_DENSE_TARGETS, Op};
+use crate::plan::{Pass, Permutation, Shape, Stage};
 use crate::precision::Amp;
 use crate::qubits::{Pattern, Qubits, bit, deposit, extract, lowest, members, odd, relabel};
-use execute::{Block, Lookahead};
+use execute::{Cursor, Lookahead};
 use instruction::{Instruction, address};
-use layout::Trip;
+use trips::Trip;
 
 /// Below this size an Op costs less to run than to plan.
 const MIN_QUBITS: u32 = 11;
@@ -45,7 +45,20 @@ pub fn shape(state: &State, ops: &[Op]) -> Option<Shape> {
 
 pub fn shape_with(state: &State, tile: u32) -> Shape {
     let held = (BLOCK_QUBITS - state.level.lanes().ilog2()).min(tile - RUN_QUBITS);
-    Shape { tile, pinned: RUN_QUBITS, held, signs: Signs::Any, chain: 3, permuted: tile - 1, summed: 8, effort: 0 }
+    Shape {
+        tile,
+        pinned: RUN_QUBITS,
+        held,
+        sign_reach: usize::MAX,
+        has_tile_signs: true,
+        stretches_as_it_negates: false,
+        has_logic: false,
+        dense: MAX_DENSE_TARGETS,
+        chain: 3,
+        permuted: tile - 1,
+        summed: 8,
+        effort: 0,
+    }
 }
 
 pub fn run_pass(state: &State, pass: &Pass) {
@@ -58,10 +71,10 @@ pub fn run_pass_summing(state: &State, pass: &Pass, bins: &Qubits) -> Vec<f64> {
 }
 
 fn run_with(state: &State, pass: &Pass, bins: Option<&Qubits>) -> Vec<f64> {
-    let work = layout::work_of(&pass.stages);
-    let mut trips = layout::trips(state.level.lanes().ilog2(), pass.tile, pass.live, &work, &pass.destination);
+    let work = trips::work_of(&pass.stages);
+    let mut trips = trips::cut(state.level.lanes().ilog2(), pass.tile, pass.live, &work, &pass.destination);
     if let Some((bins, Trip { bins: slots, store: Some(store), .. })) = bins.zip(trips.last_mut()) {
-        *slots = Some(bins.iter().map(|&qubit| layout::slot_of(qubit, store)).collect());
+        *slots = Some(bins.iter().map(|&qubit| trips::slot_of(qubit, store)).collect());
     }
     dispatch!(state.level, |simd| run(simd, state, pass.tile, pass.live, &trips, &|start| start))
 }
@@ -80,7 +93,7 @@ pub fn permute(state: &State, permutation: &Permutation) {
         let larger = tile | bit(qubit) | bit(to(qubit));
         tile = if larger.count_ones() < tile_qubits() - 1 { larger } else { tile };
     }
-    let trips = layout::trips(state.level.lanes().ilog2(), tile, Pattern::ANY, &[], &permutation.destination);
+    let trips = trips::cut(state.level.lanes().ilog2(), tile, Pattern::ANY, &[], &permutation.destination);
     dispatch!(state.level, |simd| run(simd, state, tile, Pattern::ANY, &trips, &|start| relabel(start, to)));
 }
 
@@ -129,7 +142,7 @@ fn run<S: Simd>(
                 sums: &mut [f64]| {
         for &(slots, offset) in &program.blocks {
             let (buffer, home) = (buffer.wrapping_add(address(slots)), state.amps.at(home | offset));
-            let block = Block { buffer, home, index: number << tile_qubits | slots, lookahead, sums };
+            let block = Cursor { buffer, home, index: number << tile_qubits | slots, lookahead, sums };
             // SAFETY: the instructions stay within the buffer and the tile at `home`, which are this task's alone.
             unsafe { execute::run(simd, &program.instructions, block) };
         }

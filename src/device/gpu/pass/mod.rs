@@ -1,7 +1,7 @@
 //! Tile passes: the shape that the planner is given, and the launch of what it returns.
 
 mod encode;
-mod layout;
+mod placement;
 mod program;
 #[cfg(test)]
 mod tests;
@@ -9,63 +9,78 @@ mod tests;
 pub(super) use program::Draft;
 
 use super::GpuBackend;
-use super::driver::Device;
+use super::card::Card;
 use super::kernel::{Kernel, sources};
+use super::target::Vendor;
 use crate::error::Result;
-use crate::plan::{Pass, Shape, Signs};
-use crate::precision::{Amp, C64};
+use crate::plan::{Pass, Shape};
+use crate::precision::C64;
 use crate::qubits::Qubits;
 use bytemuck::Zeroable;
 use encode::Encoder;
-use program::{HELD, MAX_GROUPS, MAX_PLAIN_CHAIN, MAX_TENSOR_CHAIN, PINNED, Program, TENSOR_ARCHITECTURE, defines};
-
-/// 64 KiB, three of which fit a multiprocessor from Ampere's data-centre cards on.
-const TILE: usize = (0x1_0000 / size_of::<Amp>()).ilog2() as usize;
-/// Above this, a thread's index no longer fits the kernel's 32-bit masks. No GPU holds so large a state.
-const MAX_QUBITS: u32 = 32 + HELD as u32;
+use program::{LANE_BITS, LANE_SIGNS, MAX_BINS, MAX_PLAIN_CHAIN, MAX_TENSOR_CHAIN, PINNED, Program, TileSize, defines};
 
 /// A pass that sums keeps at most 2^this partial sums.
 const PARTIAL_BITS: u32 = 20;
 
-const fn shared_bytes(tile: usize) -> usize {
-    ((1 << tile) + MAX_GROUPS) * size_of::<Amp>()
-}
-
-const fn kernel(tile: usize, defines: &'static [(&'static str, u32)]) -> Kernel {
+const fn kernel(size: TileSize, defines: &'static [(&'static str, u32)]) -> Kernel {
     let sources = sources![
         "tile_pass.cu",
+        "tile_logic.cuh",
         "tile_matrices.cuh",
+        "tile_phases.cuh",
         "tile_program.cuh",
         "tile_rotations.cuh",
         "tile_stages.cuh",
         "tile_steps.cuh"
     ];
-    let kernel = Kernel::new::<Program>(sources, "tilePass", 1 << (tile - HELD));
-    kernel.shared_bytes(shared_bytes(tile)).min_blocks(3).defines(defines)
+    let kernel = Kernel::new::<Program>(sources, "tilePass", size.threads());
+    kernel.shared_bytes(size.shared_bytes()).min_blocks(3).defines(defines)
 }
 
-static FULL: Kernel = kernel(TILE, &defines(TILE));
-/// For cards whose shared memory holds fewer than two full tiles.
-static HALF: Kernel = kernel(TILE - 1, &defines(TILE - 1));
+static FULL: Kernel = kernel(TileSize::Full, &defines(TileSize::Full));
+static HALF: Kernel = kernel(TileSize::Half, &defines(TileSize::Half));
+static SPREAD: Kernel =
+    kernel(TileSize::Spread, &defines(TileSize::Spread)).only_for(|target| target.vendor == Vendor::Amd);
 
-pub(super) static KERNELS: &[&Kernel] = &[&FULL, &HALF];
+pub(super) static KERNELS: &[&Kernel] = &[&FULL, &HALF, &SPREAD];
 
-fn has_tensor_cores(device: &Device) -> bool {
-    device.target.architecture == TENSOR_ARCHITECTURE && cfg!(not(feature = "f32"))
+/// A multiprocessor should hold two tiles, so that one moves while the other is worked on,
+/// and have work for each SIMD unit. Half tiles would leave most of AMD's idle.
+fn tile_size(card: &Card) -> TileSize {
+    let blocks = |size: TileSize| card.max_shared_bytes / size.shared_bytes() as u32;
+    match blocks(TileSize::Full) {
+        2.. => TileSize::Full,
+        _ if card.target.vendor == Vendor::Amd => TileSize::Spread,
+        _ => TileSize::Half,
+    }
 }
 
-pub(super) fn shape(device: &Device, num_qubits: u32) -> Shape {
-    let tile = if device.max_shared_bytes as usize >= 2 * shared_bytes(TILE) { TILE } else { TILE - 1 } as u32;
+fn has_tensor_cores(card: &Card, size: TileSize) -> bool {
+    card.target.has_fp64_tensor_cores() && cfg!(not(feature = "f32")) && size != TileSize::Spread
+}
+
+pub(super) fn shape(card: &Card, num_qubits: u32) -> Shape {
+    shape_with(card, num_qubits, tile_size(card))
+}
+
+fn shape_with(card: &Card, num_qubits: u32, size: TileSize) -> Shape {
+    // A thread's index must fit the kernel's 32-bit masks. No GPU holds a state so large that it does not.
+    let fits = num_qubits <= u32::BITS + size.held() as u32;
     Shape {
-        tile: if num_qubits > MAX_QUBITS { u64::BITS } else { tile },
+        tile: if fits { size.tile() as u32 } else { u64::BITS },
         pinned: PINNED as u32,
-        held: HELD as u32,
-        signs: if program::LANE_SIGNS { Signs::NotHeld } else { Signs::OutsideTile },
-        chain: if has_tensor_cores(device) { MAX_TENSOR_CHAIN } else { MAX_PLAIN_CHAIN },
+        held: size.held() as u32,
+        sign_reach: 1,
+        has_tile_signs: LANE_SIGNS,
+        stretches_as_it_negates: LANE_SIGNS,
+        has_logic: true,
+        dense: size.held(),
+        chain: if has_tensor_cores(card, size) { MAX_TENSOR_CHAIN } else { MAX_PLAIN_CHAIN },
         permuted: super::walk::BLOCK_BITS,
-        summed: program::MAX_BINS,
+        summed: MAX_BINS,
         // A pass takes about 10 µs for each 2^8 tiles.
-        effort: match num_qubits.saturating_sub(TILE as u32) {
+        effort: match num_qubits.saturating_sub(TileSize::Full.tile() as u32) {
             0..=9 => 0,
             10..=12 => 1,
             13..=14 => 2,
@@ -77,8 +92,13 @@ pub(super) fn shape(device: &Device, num_qubits: u32) -> Shape {
 }
 
 /// One program, or several on the same tile if the pass overflows one.
-pub(super) fn encode(device: &Device, num_qubits: u32, pass: &Pass) -> Vec<Draft> {
-    Encoder::new(pass, num_qubits, has_tensor_cores(device)).run(&Qubits::default())
+pub(super) fn encode(card: &Card, num_qubits: u32, pass: &Pass) -> Vec<Draft> {
+    encode_with(card, num_qubits, tile_size(card), pass, &Qubits::default())
+}
+
+fn encode_with(card: &Card, num_qubits: u32, size: TileSize, pass: &Pass, bins: &Qubits) -> Vec<Draft> {
+    assert_eq!(pass.tile.count_ones() as usize, size.tile());
+    Encoder::new(pass, num_qubits, size, has_tensor_cores(card, size)).run(bins)
 }
 
 pub(super) fn launch(state: &GpuBackend, drafts: &[Draft]) -> Result<()> {
@@ -86,7 +106,11 @@ pub(super) fn launch(state: &GpuBackend, drafts: &[Draft]) -> Result<()> {
 }
 
 fn launch_one(state: &GpuBackend, draft: &Draft, block_bits: u32) -> Result<()> {
-    let kernel = if draft.tile_qubits == TILE { &FULL } else { &HALF };
+    let kernel = match draft.size {
+        TileSize::Full => &FULL,
+        TileSize::Half => &HALF,
+        TileSize::Spread => &SPREAD,
+    };
     let mut program = Program::zeroed();
     program.fill(state.address, draft);
     // SAFETY: every offset in the program is that of a qubit of this state, and any sink has rows for these blocks.
@@ -95,9 +119,13 @@ fn launch_one(state: &GpuBackend, draft: &Draft, block_bits: u32) -> Result<()> 
 
 /// Runs `pass`, and returns the sum of |amplitude|² over the tiles that run, for each value of `bins` as it stores them.
 pub(super) fn run_pass_summing(state: &GpuBackend, pass: &Pass, bins: &Qubits) -> Result<Vec<f64>> {
-    let mut drafts = Encoder::new(pass, state.num_qubits, has_tensor_cores(state.stream.device)).run(bins);
+    let card = state.stream.device;
+    launch_summing(state, encode_with(card, state.num_qubits, tile_size(card), pass, bins))
+}
+
+fn launch_summing(state: &GpuBackend, mut drafts: Vec<Draft>) -> Result<Vec<f64>> {
     let mut last = drafts.pop().expect("there is a program");
-    let (warp_bits, bin_bits) = ((last.tile_qubits - HELD - program::LANE_BITS) as u32, bins.len() as u32);
+    let (warp_bits, bin_bits) = (last.size.threads().ilog2() - LANE_BITS as u32, last.sink.num_bins);
     let block_bits = last.outside.count_ones().min(PARTIAL_BITS - warp_bits - bin_bits);
     let bytes = (size_of::<C64>() as u64) << (block_bits + warp_bits + bin_bits);
     let rows = state.stream.scratch(bytes)?;

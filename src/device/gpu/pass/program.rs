@@ -9,23 +9,22 @@ macro_rules! shared_with_kernel {
     ($($(#[$doc:meta])* $name:ident: $type:ty = $value:expr;)+) => {
         $($(#[$doc])* pub const $name: $type = $value;)+
 
-        pub const fn defines(tile: usize) -> [(&'static str, u32); [$(stringify!($name)),+].len() + 1] {
-            [("TILE", tile as u32), $((stringify!($name), $name as u32)),+]
+        pub const fn defines(size: TileSize) -> [(&'static str, u32); [$(stringify!($name)),+].len() + 3] {
+            let groups = size.has_groups() as u32;
+            [("TILE", size.tile() as u32), ("HELD", size.held() as u32), ("HAS_GROUPS", groups), $((stringify!($name), $name as u32)),+]
         }
     };
 }
 
 shared_with_kernel! {
-    /// Each thread holds 2^HELD amplitudes, which take 128 registers.
-    HELD: usize = if cfg!(feature = "f32") { 6 } else { 5 };
+    /// Each thread holds at most 2^this amplitudes, which take 128 registers.
+    MAX_HELD: usize = if cfg!(feature = "f32") { 6 } else { 5 };
     /// Signs that differ between lanes keep a rotation's coefficients out of uniform registers. That slows fp64 FMAs,
     /// but in fp32 negating the amplitudes instead costs more.
     LANE_SIGNS: bool = cfg!(feature = "f32");
-    /// Where fp64 tensor cores are faster than FMAs.
-    TENSOR_ARCHITECTURE: u32 = 90;
 
     MAX_THREAD_BITS: usize = 7;
-    MAX_TENSOR_CHAIN: usize = HELD;
+    MAX_TENSOR_CHAIN: usize = MAX_HELD;
     MAX_PLAIN_CHAIN: usize = 3;
     /// The most qubits whose outcomes a pass sums.
     MAX_BINS: usize = 6;
@@ -35,6 +34,8 @@ shared_with_kernel! {
     MAX_COEFFICIENTS: usize = 1024;
     /// A tile is loaded 16 bytes at a time, which is 2^this amplitudes. Smaller copies would queue for room in the cache.
     COPY_BITS: usize = (16 / size_of::<Amp>()).ilog2() as usize;
+    /// The first seven values of [`swizzle`], in octal.
+    SWIZZLE: u32 = 0o5763421;
     /// The coefficients that a row of a gate takes in a plain chain.
     ROW_WEIGHTS: usize = 6;
     /// The phases that depend on the thread are read this many at a time.
@@ -46,25 +47,63 @@ shared_with_kernel! {
     PAULI_STAGE: u32 = 1;
     DIAGONAL_STAGE: u32 = 2;
     MATRIX_STAGE: u32 = 2;
-    CHAIN_STAGE: u32 = MATRIX_STAGE + HELD as u32;
+    CHAIN_STAGE: u32 = MATRIX_STAGE + MAX_HELD as u32;
 
-    /// An instruction's code is 0 to end a stage. That of a rotation, or of a weight on y, has its register bit set.
-    /// Any other code is one of these kinds, plus the target's bit, shifted left by HELD.
+    /// An instruction's code is 0 to end a stage. That of a rotation, or of a weight or phases on y, has its register
+    /// bit set.
+    /// Any other code is one of these kinds, plus the target's bit, shifted left by MAX_HELD.
     SCALE: u32 = 1;
-    FLIP: u32 = SCALE + 1;
-    DENSE: u32 = FLIP + HELD as u32;
-    PHASES: u32 = DENSE + HELD as u32;
+    PHASES: u32 = SCALE + 1;
+    FLIP: u32 = PHASES + 1;
+    DENSE: u32 = FLIP + MAX_HELD as u32;
 
     /// A rotation's code also holds whether the next and the previous register bit are among its signs (for phases,
     /// whether they skip ratios),
     NEIGHBOUR_SHIFT: u32 = 14;
     /// and a weight's which other register bits are (for phases, their group).
     OPERAND_SHIFT: u32 = 16;
-    /// Marks a weight, and one whose size is not 1.
+    /// Marks a rotation that is two shears.
+    SHEARS: u32 = 1 << 12;
+    /// Marks a weight, one that is phases, and one whose size is not 1.
+    HAS_PHASES: u32 = 1 << 13;
     WEIGHS: u32 = 1 << 23;
     STRETCHES: u32 = 1 << 22;
     /// The bits from here on are zero.
     UNUSED_SHIFT: u32 = 24;
+}
+
+/// The builds of the kernel, for different amounts of shared memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TileSize {
+    /// 64 KiB, three of which fit a multiprocessor from Ampere's data-centre cards on.
+    #[default]
+    Full,
+    Half,
+    /// Exactly 32 KiB, over as many threads as a full tile has, so that two fill 64 KiB and keep four SIMDs busy.
+    Spread,
+}
+
+impl TileSize {
+    pub const fn tile(self) -> usize {
+        (0x1_0000 / size_of::<Amp>()).ilog2() as usize - !matches!(self, Self::Full) as usize
+    }
+
+    pub const fn held(self) -> usize {
+        MAX_HELD - matches!(self, Self::Spread) as usize
+    }
+
+    pub const fn threads(self) -> u32 {
+        1 << (self.tile() - self.held())
+    }
+
+    /// Whether the phases that are the same for a whole tile are multiplied once, into shared memory.
+    pub const fn has_groups(self) -> bool {
+        !matches!(self, Self::Spread)
+    }
+
+    pub const fn shared_bytes(self) -> usize {
+        ((1 << self.tile()) + MAX_GROUPS * self.has_groups() as usize) * size_of::<Amp>()
+    }
 }
 
 /// Memory moves in runs of 2^PINNED amplitudes, which is a cache line, or half of one in single precision.
@@ -103,9 +142,11 @@ pub struct Operands {
 #[repr(C)]
 pub struct Stage {
     pub thread_slots: [u32; MAX_THREAD_BITS],
-    pub register_slots: [u32; HELD],
+    pub register_slots: [u32; MAX_HELD],
     pub kind: u32,
     pub first: u32,
+    pub num_gates: u32,
+    pub first_word: u32,
     pub same_warps: u32,
     pub zero: u32,
 }
@@ -144,8 +185,8 @@ pub struct Program {
     pub outside: u64,
     pub source: Source,
     pub sink: Sink,
-    pub load: [u64; MAX_THREAD_BITS + HELD],
-    pub store: [u64; MAX_THREAD_BITS + HELD],
+    pub load: [u64; MAX_THREAD_BITS + MAX_HELD],
+    pub store: [u64; MAX_THREAD_BITS + MAX_HELD],
     pub num_stages: u32,
     pub num_groups: u32,
     pub loading: Stage,
@@ -159,14 +200,14 @@ pub struct Program {
 /// The parts of a [`Program`] that are in use, which are usually a small share of it.
 #[derive(Default)]
 pub struct Draft {
-    pub tile_qubits: usize,
+    pub size: TileSize,
     /// The byte at which the first tile starts.
     pub start: u64,
     pub outside: u64,
     pub source: Source,
     pub sink: Sink,
-    pub load: [u64; MAX_THREAD_BITS + HELD],
-    pub store: [u64; MAX_THREAD_BITS + HELD],
+    pub load: [u64; MAX_THREAD_BITS + MAX_HELD],
+    pub store: [u64; MAX_THREAD_BITS + MAX_HELD],
     pub loading: Stage,
     pub stages: Vec<Stage>,
     pub groups: Vec<u32>,

@@ -42,6 +42,7 @@ impl Encoder<'_> {
     }
 
     pub(super) fn matrix(&mut self, controls: Pattern, targets: Qubits, matrix: &[C64]) {
+        assert!(targets.len() <= self.size.held());
         self.make_room(matrix.len());
         let (lanes, registers) = targets.split_at(if self.has_tensor_cores { 2 } else { 0 });
         let [lanes, registers] = [lanes, registers].map(|qubits| qubits.iter().copied().collect());
@@ -56,12 +57,12 @@ impl Encoder<'_> {
             (incoming(pairs).collect(), pairs[0].targets, self.program.coefficients.len() as u32);
         self.begin(CHAIN_STAGE + pairs.len() as u32, registers, Qubits::from_iter(lanes), 0).first = first;
 
-        let lane_places = lanes.map(|qubit| self.layout.place[usize::from(qubit)]);
+        let lane_places = lanes.map(|qubit| self.placement.place[usize::from(qubit)]);
         let mut dealt = [PART, lanes[0], lanes[1]];
         for (i, pair) in pairs.iter().enumerate() {
             let contracted = [dealt[1], dealt[2], if i == 0 { PART } else { registers[i - 1] }];
             if i > 0 {
-                self.layout.place[usize::from(dealt[0])] = self.layout.place[usize::from(registers[i - 1])];
+                self.placement.place[usize::from(dealt[0])] = self.placement.place[usize::from(registers[i - 1])];
             }
             let [low, high] = pair.targets;
             dealt = match pairs.get(i + 1).map(|next| unshared(pair, next)) {
@@ -71,7 +72,7 @@ impl Encoder<'_> {
             self.push_weights(pair, contracted, dealt);
         }
         for (qubit, place) in dealt[1..].iter().zip(lane_places) {
-            self.layout.place[usize::from(*qubit)] = place;
+            self.placement.place[usize::from(*qubit)] = place;
         }
     }
 
@@ -87,7 +88,7 @@ impl Encoder<'_> {
             let leaves = pairs.get(i + 1).is_some_and(|next| !next.targets.contains(&shared));
             let after = if leaves { [before[1], before[0]] } else { before };
             if leaves {
-                self.layout.place.swap(before[0].into(), before[1].into());
+                self.placement.place.swap(before[0].into(), before[1].into());
             }
             for row in (0..4).map(|row| renumber(row, &after, pair.targets)) {
                 let elements =

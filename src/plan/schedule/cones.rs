@@ -6,7 +6,7 @@ use super::circuit::{Circuit, Node, NodeId};
 
 /// A set of nodes.
 #[derive(Clone)]
-pub(super) struct NodeSet(smallvec::SmallVec<[u64; 16]>);
+pub struct NodeSet(smallvec::SmallVec<[u64; 16]>);
 
 impl NodeSet {
     pub fn empty(circuit: &Circuit) -> Self {
@@ -29,7 +29,7 @@ impl NodeSet {
 }
 
 /// Finds cones, reusing its memory.
-pub(super) struct Survey {
+pub struct Survey {
     /// The nodes whose cones fit, in order.
     pub ids: Vec<NodeId>,
     pub cones: Vec<u64>,

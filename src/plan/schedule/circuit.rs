@@ -2,8 +2,8 @@
 //!
 //! A wire is a qubit followed through swaps, so an uncontrolled swap only changes where two wires must end.
 
-use super::matrix::{self, Matrix2, NOT};
 use crate::op::{Action, Op, PauliTerm};
+use crate::plan::matrix::{self, Matrix2, NOT};
 use crate::precision::{C64, ONE, ZERO, quotient};
 use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, members};
 use std::ops::Range;
@@ -15,7 +15,7 @@ pub enum Gate {
     Nothing,
     /// A matrix on the node's one moved wire.
     Single { controls: Pattern, matrix: Matrix2 },
-    /// A diagonal with two values, as in [`Step::Scale`](super::Step::Scale).
+    /// A diagonal with two values, as in [`Step::Scale`](crate::plan::Step::Scale).
     Scale { controls: Pattern, signs: u64, factors: [C64; 2] },
     /// An Op that needs a stage of its own, or a place in a chain.
     Wide(Box<Op>),
@@ -34,6 +34,20 @@ impl Gate {
     }
 }
 
+impl Node {
+    /// The controls of a gate that only flips the wires that it moves.
+    pub fn not_controls(&self) -> Option<Pattern> {
+        match &self.gate {
+            Gate::Single { controls, matrix: NOT } => Some(*controls),
+            Gate::Wide(op) => match op.action {
+                Action::Pauli { identity: ZERO, term: PauliTerm { z: 0, coefficient: ONE, .. } } => Some(op.controls),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
 pub struct Node {
     pub gate: Gate,
     pub moved: u64,
@@ -45,12 +59,17 @@ pub struct Node {
     links: Range<u32>,
 }
 
-/// A phase where one or two wires are all 1. It is never scheduled: the next node to move either wire applies it.
+/// A phase where some wires are all 1. It is never scheduled: the next node to move any of them applies it.
 pub struct Link {
     pub wires: u64,
     pub phase: C64,
-    /// The nodes that last moved its wires.
-    after: [Option<NodeId>; 2],
+    after: Range<u32>,
+}
+
+impl Link {
+    pub fn is_cz(&self) -> bool {
+        self.phase == -ONE && self.wires.count_ones() == 2
+    }
 }
 
 pub struct Circuit {
@@ -71,10 +90,11 @@ impl Circuit {
         let (nodes, lists) = (Vec::with_capacity(ops.len()), Vec::with_capacity(4 * ops.len()));
         let circuit = Self { num_qubits, nodes, links: Vec::new(), home, scale: ONE, lists };
         let wires = (0..num_qubits).map(|_| Wire::default()).collect();
-        let mut fuser = Fuser { circuit, wires };
+        let mut fuser = Fuser { circuit, wires, is_mixed_next: false };
 
         let (mut wire_of, mut renamed) = (home, false);
-        for op in ops {
+        for (op, mixed_next) in ops.iter().zip(mixed_next(ops)) {
+            fuser.is_mixed_next = mixed_next;
             match op.action {
                 Action::Swap(a, b) if op.controls.mask == 0 => {
                     wire_of.swap(a.into(), b.into());
@@ -96,11 +116,33 @@ impl Circuit {
         &self.lists[node.after.start as usize..node.after.end as usize]
     }
 
+    /// The nodes that last moved a link's wires.
+    pub fn movers(&self, link: &Link) -> &[NodeId] {
+        &self.lists[link.after.start as usize..link.after.end as usize]
+    }
+
     /// The links that must be applied before this node, with their numbers.
     pub fn links_of(&self, node: &Node) -> impl Iterator<Item = (usize, &Link)> {
         let ids = &self.lists[node.links.start as usize..node.links.end as usize];
         ids.iter().map(|&id| (id as usize, &self.links[id as usize]))
     }
+}
+
+/// For each Op, whether the next thing to happen to what it moves, phases apart, is one gate that mixes 0 with 1.
+fn mixed_next(ops: &[Op]) -> Vec<bool> {
+    let (mut answers, mut mixed, mut has_gate) = (vec![false; ops.len()], 0, 0);
+    for (op, answer) in ops.iter().zip(&mut answers).rev() {
+        let (moved, touched) = (op.moved(), op.touched());
+        *answer = moved & !mixed == 0;
+        if !touched.is_power_of_two() {
+            (mixed, has_gate) = (mixed & !touched, has_gate & !touched);
+        } else if moved != 0 {
+            // Two gates in a row might cancel.
+            let mixes = has_gate & moved == 0 && !matrix::on_one_qubit(op, moved.ilog2() as u8).contains(&ZERO);
+            (mixed, has_gate) = (if mixes { mixed | moved } else { mixed & !moved }, has_gate | moved);
+        }
+    }
+    answers
 }
 
 /// The open end of a wire.
@@ -122,6 +164,8 @@ impl Wire {
 struct Fuser {
     circuit: Circuit,
     wires: Vec<Wire>,
+    /// What [`mixed_next`] says of the Op that is being pushed.
+    is_mixed_next: bool,
 }
 
 impl Fuser {
@@ -233,6 +277,10 @@ impl Fuser {
         let gate = if signs.count_ones() <= 1 || matches!(op.action, Action::Pauli { term: PauliTerm { x: 0, .. }, .. })
         {
             let factors = [0, signs & signs.wrapping_neg()].map(|odd| entry(controls.value | odd));
+            let is_on_ones = controls.value == controls.mask && (signs == 0 || factors[0] == ONE);
+            if is_on_ones && touched != 0 && signs.count_ones() <= 1 && is_phase(factors[1]) {
+                return self.link(touched, factors[1]);
+            }
             Gate::Scale { controls, signs, factors }
         } else {
             Gate::Wide(Box::new(op.clone()))
@@ -241,11 +289,16 @@ impl Fuser {
     }
 
     fn push_controlled(&mut self, target: u8, controls: Pattern, matrix: Matrix2) {
-        // After a gate that only permutes and scales, Hadamards would leave rounding errors in place of exact zeros.
-        let follows_single = self.wire(target).exposed_mover().is_some_and(|id| {
-            matches!(self.circuit.node(id).gate, Gate::Single { controls: Pattern::ANY, matrix } if !matrix.contains(&ZERO))
-        });
-        if matrix == NOT && controls.mask.is_power_of_two() && follows_single {
+        // Beside a gate that only permutes and scales, Hadamards would leave rounding errors in place of exact zeros.
+        let mixes = |id| match self.circuit.node(id).gate {
+            Gate::Single { controls: Pattern::ANY, matrix } => !matrix.contains(&ZERO),
+            _ => false,
+        };
+        // A pending phase takes a step of its own before a NOT, but a Hadamard takes it in.
+        let wire = self.wire(target);
+        let has_phase = wire.mover.is_some_and(mixes) || !wire.links.is_empty();
+        let has_neighbour = wire.exposed_mover().is_some_and(mixes) || (has_phase && self.is_mixed_next);
+        if matrix == NOT && controls.mask.is_power_of_two() && has_neighbour {
             // CNOT = H·CZ·H. The Hadamards merge into their neighbours, and a CZ is nearly free.
             let hadamard = [ONE, ONE, ONE, -ONE];
             self.push_single(target, &hadamard);
@@ -279,13 +332,14 @@ impl Fuser {
     }
 
     fn link(&mut self, wires: u64, phase: C64) {
-        let mut after = [None; 2];
-        for (wire, mover) in members(wires).zip(&mut after) {
+        let Circuit { links, lists, .. } = &mut self.circuit;
+        let start = lists.len() as u32;
+        for wire in members(wires) {
             let wire = &mut self.wires[usize::from(wire)];
-            wire.links.push(self.circuit.links.len() as u32);
-            *mover = wire.mover;
+            wire.links.push(links.len() as u32);
+            lists.extend(wire.mover);
         }
-        self.circuit.links.push(Link { wires, phase, after });
+        links.push(Link { wires, phase, after: start..lists.len() as u32 });
     }
 
     fn add(&mut self, gate: Gate, moved: u64, read: u64) {
@@ -304,8 +358,9 @@ impl Fuser {
                 lists.push(previous);
             }
             lists.append(&mut wire.readers);
-            let linked = wire.links.iter().flat_map(|&link| links[link as usize].after).flatten();
-            lists.extend(linked.filter(|&other| Some(other) != previous));
+            for place in wire.links.iter().flat_map(|&link| links[link as usize].after.clone()) {
+                lists.extend(Some(lists[place as usize]).filter(|&other| Some(other) != previous));
+            }
         }
         let middle = lists.len() as u32;
         members(moved).for_each(|wire| lists.append(&mut self.wires[usize::from(wire)].links));

@@ -28,7 +28,7 @@ pub struct Trip<'a> {
     pub before: Vec<(u8, u8)>,
     /// Each qubit's slot during the work.
     pub slots: Map,
-    pub work: &'a [Work<'a>],
+    pub work: &'a [Item<'a>],
     pub after: Vec<(u8, u8)>,
     /// If squared sizes are summed, the slots whose values choose the sum.
     pub bins: Option<Qubits>,
@@ -37,18 +37,21 @@ pub struct Trip<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Work<'a> {
+pub enum Item<'a> {
     Step(&'a Step),
     Pair(&'a Pair),
     Whole(&'a Op),
 }
 
-impl Work<'_> {
+impl Item<'_> {
     fn moved(&self) -> u64 {
         match *self {
-            Self::Step(&(Step::Rotation { target, .. } | Step::Dense { target, .. } | Step::Flip { target, .. })) => {
-                bit(target)
-            }
+            Self::Step(
+                &(Step::Rotation { target, .. }
+                | Step::Shears { target, .. }
+                | Step::Dense { target, .. }
+                | Step::Flip { target, .. }),
+            ) => bit(target),
             Self::Step(Step::Negate { .. } | Step::Phases { .. } | Step::Scale { .. }) => 0,
             Self::Pair(pair) => bit(pair.targets[0]) | bit(pair.targets[1]),
             Self::Whole(op) => op.moved(),
@@ -56,13 +59,14 @@ impl Work<'_> {
     }
 }
 
-pub fn work_of(stages: &[Stage]) -> Vec<Work<'_>> {
+pub fn work_of(stages: &[Stage]) -> Vec<Item<'_>> {
     let mut work = Vec::new();
     for stage in stages {
         match stage {
-            Stage::Registers { steps, .. } => work.extend(steps.iter().map(Work::Step)),
-            Stage::Chain(pairs) => work.extend(pairs.iter().map(Work::Pair)),
-            Stage::Whole(op) => work.push(Work::Whole(op)),
+            Stage::Registers { steps, .. } => work.extend(steps.iter().map(Item::Step)),
+            Stage::Chain(pairs) => work.extend(pairs.iter().map(Item::Pair)),
+            Stage::Logic(_) => unreachable!("the shape has no logic"),
+            Stage::Whole(op) => work.push(Item::Whole(op)),
         }
     }
     work
@@ -70,14 +74,14 @@ pub fn work_of(stages: &[Stage]) -> Vec<Work<'_>> {
 
 /// The trips that do `work` and store each qubit of `tile` at its `destination`. Unless every qubit stays where it
 /// is, the trip that stores is not the one that loads.
-pub fn trips<'a>(
+pub fn cut<'a>(
     lane_slots: u32,
     tile: u64,
     live: Pattern,
-    mut work: &'a [Work<'a>],
+    mut work: &'a [Item<'a>],
     destination: &Map,
 ) -> Vec<Trip<'a>> {
-    let mut layout = Layout {
+    let mut cutter = Cutter {
         lane_slots,
         tile,
         live: Pattern { mask: live.mask & tile, value: live.value & tile },
@@ -85,29 +89,29 @@ pub fn trips<'a>(
         qubits: [0; MAX_QUBITS],
         trips: Vec::new(),
     };
-    layout.qubits.iter_mut().zip(members(tile).chain(members(!tile))).for_each(|(slot, qubit)| *slot = qubit);
+    cutter.qubits.iter_mut().zip(members(tile).chain(members(!tile))).for_each(|(slot, qubit)| *slot = qubit);
     // Splitting two vectors into real and imaginary parts puts the qubit that told them apart in the first lane slot.
-    layout.qubits[..lane_slots as usize].rotate_right(1);
+    cutter.qubits[..lane_slots as usize].rotate_right(1);
 
     // Memory is read in runs if the first block holds the qubits within one.
     let mut held = tile & lowest(RUN_QUBITS) & !lowest(lane_slots);
     loop {
         let mut count = 0;
         while let Some(next) = work.get(count)
-            && (held == 0 || (held | next.moved()).count_ones() <= layout.room().max(held.count_ones()))
+            && (held == 0 || (held | next.moved()).count_ones() <= cutter.room().max(held.count_ones()))
         {
             (held, count) = (held | next.moved(), count + 1);
         }
         let (now, later) = work.split_at(count);
-        layout.trip(std::mem::take(&mut held), now, later);
+        cutter.trip(std::mem::take(&mut held), now, later);
         work = later;
         if work.is_empty() {
-            return layout.finish();
+            return cutter.finish();
         }
     }
 }
 
-struct Layout<'a, 'b> {
+struct Cutter<'a, 'b> {
     lane_slots: u32,
     tile: u64,
     live: Pattern,
@@ -117,7 +121,7 @@ struct Layout<'a, 'b> {
     trips: Vec<Trip<'a>>,
 }
 
-impl<'a> Layout<'a, '_> {
+impl<'a> Cutter<'a, '_> {
     /// How many slots a block has, unless one Op moves more.
     fn room(&self) -> u32 {
         self.tile.count_ones().min(BLOCK_QUBITS) - self.lane_slots
@@ -140,7 +144,7 @@ impl<'a> Layout<'a, '_> {
         if lane == 0 { u32::from(self.home(slot)) + 1 >= self.lane_slots } else { self.home(slot) + 1 == lane }
     }
 
-    fn trip(&mut self, held: u64, work: &'a [Work<'a>], later: &[Work]) {
+    fn trip(&mut self, held: u64, work: &'a [Item<'a>], later: &[Item]) {
         assert!(held & !self.tile == 0, "a stage moves a qubit outside its tile");
         let mut load = self.trips.is_empty().then_some(self.qubits);
         let mut before = Vec::new();

@@ -1,12 +1,12 @@
 //! Decides which of a tile's qubits are register, lane and warp bits in each stage.
 
-use super::program::{AmpSet, BANK_BITS, COPY_BITS, HELD, LANE_BITS, Stage};
+use super::program::{AmpSet, BANK_BITS, COPY_BITS, LANE_BITS, Stage, TileSize};
 use crate::device::gpu::kernel::swizzle;
 use crate::plan::Pass;
 use crate::precision::Amp;
 use crate::qubits::{MAX_QUBITS, Qubits, bit, lowest, members};
 
-pub struct Layout {
+pub struct Placement {
     tile: u64,
     /// Which bit of the index into shared memory each qubit is.
     pub place: [u8; MAX_QUBITS],
@@ -17,11 +17,11 @@ pub struct Layout {
     pub threads: Qubits,
 }
 
-impl Layout {
-    /// The layout in which a tile is loaded. The qubits that number the tiles come before those that are fixed.
-    pub fn new(&Pass { tile, live, .. }: &Pass, num_qubits: u32) -> Self {
+impl Placement {
+    /// The placement in which a tile is loaded. The qubits that number the tiles come before those that are fixed.
+    pub fn new(&Pass { tile, live, .. }: &Pass, num_qubits: u32, size: TileSize) -> Self {
         let outside = lowest(num_qubits) & !tile;
-        let thread_bits = tile.count_ones() as usize - HELD;
+        let thread_bits = size.tile() - size.held();
         let (mut place, mut who) = ([0; MAX_QUBITS], [0; MAX_QUBITS]);
         members(tile).zip(0..).for_each(|(qubit, i)| place[usize::from(qubit)] = i);
         for (qubit, i) in members(outside & !live.mask).chain(members(outside & live.mask)).zip(thread_bits..) {

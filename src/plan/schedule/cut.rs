@@ -1,0 +1,256 @@
+//! Divides the nodes of one pass into as few stages as it can find.
+
+use super::circuit::{Circuit, Gate, Node, NodeId};
+use super::cones::{Cones, NodeSet, Survey};
+use crate::plan::Shape;
+use crate::plan::route::Visit;
+use crate::qubits::members;
+
+/// The most nodes that one stage looks at.
+const WINDOW: usize = 96;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Registers,
+    Logic,
+    Chain,
+    Whole,
+}
+
+/// Where NOTs run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Nots {
+    InRegisters,
+    /// Between stages, unless a stage has more to do after them.
+    Either,
+    BetweenStages,
+}
+
+impl Kind {
+    fn of(node: &Node) -> Self {
+        match &node.gate {
+            gate if gate.plain_matrix().is_some_and(|(targets, _)| targets.len() == 2) => Self::Chain,
+            Gate::Wide(_) => Self::Whole,
+            _ => Self::Registers,
+        }
+    }
+}
+
+/// The nodes of one stage, in an order in which they can run.
+pub struct Group {
+    pub kind: Kind,
+    pub moved: u64,
+    pub nodes: Vec<NodeId>,
+}
+
+/// Measured costs, where each NOT of a [`Stage::Logic`](crate::plan::Stage::Logic) costs 1.
+const STAGE_COST: usize = 18;
+const FLIP_COST: usize = 10;
+const LOGIC_COST: usize = 15;
+
+pub fn cut(circuit: &Circuit, visit: &Visit, shape: Shape, stored_pinned: u64, pending: u64) -> Vec<Group> {
+    let mut survey = Survey::new(circuit);
+    let is_not = |&&id: &&NodeId| circuit.node(id).not_controls().is_some();
+    let placements: &[Nots] = match visit.nodes.iter().filter(is_not).count() {
+        _ if !shape.has_logic => &[Nots::InRegisters],
+        0 => &[Nots::InRegisters],
+        _ => &[Nots::InRegisters, Nots::Either, Nots::BetweenStages],
+    };
+    let cost = |groups: &Vec<Group>| {
+        let mut total = 0;
+        for (i, group) in groups.iter().enumerate() {
+            let (previous, next) =
+                (groups[..i].last().map(|group| group.kind), groups.get(i + 1).map(|group| group.kind));
+            total += match group.kind {
+                Kind::Registers => STAGE_COST + FLIP_COST * group.nodes.iter().filter(is_not).count(),
+                Kind::Logic => {
+                    let has_links = |&id: &NodeId| circuit.links_of(circuit.node(id)).next().is_some();
+                    let owes = group.moved & pending != 0 || group.nodes.iter().any(has_links);
+                    let stages = usize::from(next.is_some_and(|next| next != Kind::Registers))
+                        + usize::from(owes && previous != Some(Kind::Registers));
+                    LOGIC_COST + group.nodes.len() + STAGE_COST * stages
+                }
+                Kind::Chain | Kind::Whole => STAGE_COST,
+            };
+        }
+        // A last stage that holds a wire that is stored as pinned cannot store straight to memory.
+        let stores = groups.last().is_some_and(|last| last.kind == Kind::Registers && last.moved & stored_pinned == 0);
+        total + if stores { 0 } else { STAGE_COST }
+    };
+    let attempts = placements.iter().flat_map(|&nots| (0..1 << shape.effort).map(move |seed| (nots, seed)));
+    let attempt =
+        |(nots, noise)| Cutter { circuit, visit, shape, nots, done: visit.done.clone(), noise }.run(&mut survey);
+    attempts.map(attempt).min_by_key(cost).unwrap_or_default()
+}
+
+struct Cutter<'a> {
+    circuit: &'a Circuit,
+    visit: &'a Visit,
+    shape: Shape,
+    nots: Nots,
+    done: NodeSet,
+    /// The state of a xorshift generator, which stays 0 for the plain greedy attempt.
+    noise: u64,
+}
+
+impl Cutter<'_> {
+    fn random_below(&mut self, limit: usize) -> usize {
+        self.noise ^= self.noise << 13;
+        self.noise ^= self.noise >> 7;
+        self.noise ^= self.noise << 17;
+        (self.noise >> 8) as usize % limit
+    }
+
+    fn is_ready(&self, id: NodeId) -> bool {
+        let after = self.circuit.after(self.circuit.node(id));
+        !self.done.contains(id) && after.iter().all(|&earlier| self.done.contains(earlier))
+    }
+
+    fn run(mut self, survey: &mut Survey) -> Vec<Group> {
+        let (mut groups, mut left) = (Vec::new(), self.visit.nodes.as_slice());
+        let has_wide = left.iter().any(|&id| matches!(self.circuit.node(id).gate, Gate::Wide(_)));
+        loop {
+            left = &left[left.iter().take_while(|&&id| self.done.contains(id)).count()..];
+            if left.is_empty() {
+                return groups;
+            }
+            let window = &left[..left.len().min(WINDOW)];
+            let follows_logic = groups.last().is_some_and(|last: &Group| last.kind == Kind::Logic);
+            let whole = if has_wide { self.whole(window) } else { None };
+            let Some(group) = whole
+                .or_else(|| self.logic(left, follows_logic))
+                .or_else(|| self.registers(survey, window))
+                .or_else(|| self.chain(window))
+            else {
+                continue;
+            };
+            group.nodes.iter().for_each(|&id| self.done.toggle(id));
+            groups.push(group);
+        }
+    }
+
+    fn group(&self, kind: Kind, nodes: Vec<NodeId>) -> Option<Group> {
+        let moved = nodes.iter().fold(0, |moved, &id| moved | self.circuit.node(id).moved);
+        (!nodes.is_empty()).then_some(Group { kind, moved, nodes })
+    }
+
+    /// Such a node takes a stage whenever it runs, so it runs as soon as it can.
+    fn whole(&self, window: &[NodeId]) -> Option<Group> {
+        let is_whole = |id| Kind::of(self.circuit.node(id)) == Kind::Whole && !self.suits_logic(id);
+        let id = *window.iter().find(|&&id| is_whole(id) && self.is_ready(id))?;
+        self.group(Kind::Whole, vec![id])
+    }
+
+    fn suits_logic(&self, id: NodeId) -> bool {
+        self.nots != Nots::InRegisters && self.circuit.node(id).not_controls().is_some()
+    }
+
+    /// Every NOT that waits only for other NOTs, with no phase between them.
+    fn logic(&mut self, left: &[NodeId], follows_logic: bool) -> Option<Group> {
+        if self.nots == Nots::InRegisters {
+            return None;
+        }
+        let mut nodes = Vec::new();
+        for &id in left.iter().take(4 * WINDOW) {
+            if self.suits_logic(id) && self.is_ready(id) {
+                let links = self.circuit.links_of(self.circuit.node(id));
+                if links
+                    .flat_map(|(_, link)| self.circuit.movers(link))
+                    .all(|mover| nodes.binary_search(mover).is_err())
+                {
+                    self.done.toggle(id);
+                    nodes.push(id);
+                }
+            }
+        }
+        nodes.iter().for_each(|&id| self.done.toggle(id));
+        let has_wide = nodes.iter().any(|&id| Kind::of(self.circuit.node(id)) == Kind::Whole);
+        let is_worthwhile = has_wide || self.nots == Nots::BetweenStages || (nodes.len() > 1 && !follows_logic);
+        self.group(Kind::Logic, nodes).filter(|_| is_worthwhile)
+    }
+
+    fn registers(&mut self, survey: &mut Survey, window: &[NodeId]) -> Option<Group> {
+        let room = self.shape.held;
+        let fits = |wires: u64| wires.count_ones() <= room;
+        let waiting = window.iter().copied().filter(|&id| !self.done.contains(id));
+        let admits_nots = self.nots != Nots::BetweenStages;
+        let admits = |node: &Node, cone| {
+            !matches!(node.gate, Gate::Wide(_)) && fits(cone) && (admits_nots || node.not_controls().is_none())
+        };
+        survey.run(self.circuit, &self.done, waiting, self.visit.tile, admits);
+        if survey.ids.iter().all(|&id| matches!(self.circuit.node(id).gate, Gate::Nothing)) {
+            survey.ids.iter().for_each(|&id| self.done.toggle(id));
+            return None;
+        }
+        let is_wanted = |id| !self.suits_logic(id) && !matches!(self.circuit.node(id).gate, Gate::Nothing);
+        let defers_nots = self.nots == Nots::Either && survey.ids.iter().any(|&id| is_wanted(id));
+        let mut cones = survey.cones.clone();
+        if defers_nots {
+            let mut ids = survey.ids.iter();
+            cones.retain(|_| ids.next().is_some_and(|&id| is_wanted(id)));
+        }
+        let seed = if self.noise == 0 { 0 } else { cones[self.random_below(cones.len())] };
+        let mut nodes: Vec<NodeId> = survey.within(Cones::new(&cones).grow(seed, fits)).collect();
+        if defers_nots {
+            self.drop_trailing_nots(&mut nodes);
+        }
+        self.group(Kind::Registers, nodes)
+    }
+
+    /// Leaves out the NOTs that nothing else here waits for, unless they are a few that end the pass.
+    fn drop_trailing_nots(&self, nodes: &mut Vec<NodeId>) {
+        let (mut kept, mut awaited) = (Vec::new(), NodeSet::empty(self.circuit));
+        for &id in nodes.iter().rev() {
+            if !self.suits_logic(id) || awaited.contains(id) {
+                kept.insert(0, id);
+                for &earlier in self.circuit.after(self.circuit.node(id)) {
+                    if !awaited.contains(earlier) {
+                        awaited.toggle(earlier);
+                    }
+                }
+            }
+        }
+        let ends_pass = self.visit.nodes.iter().filter(|&&id| !self.done.contains(id)).count() == nodes.len();
+        if !ends_pass || FLIP_COST * (nodes.len() - kept.len()) > STAGE_COST + LOGIC_COST {
+            *nodes = kept;
+        }
+    }
+
+    fn chain(&mut self, window: &[NodeId]) -> Option<Group> {
+        let is_pair = |&id: &NodeId| !self.done.contains(id) && Kind::of(self.circuit.node(id)) == Kind::Chain;
+        // A chain is found near the front or not at all.
+        let pairs: Vec<_> = window.iter().copied().filter(is_pair).take(2 * members(self.visit.tile).count()).collect();
+        let mut best = (0, Vec::new());
+        self.extend_chain(&pairs, &mut Vec::new(), 0, &mut best);
+        self.group(Kind::Chain, best.1)
+    }
+
+    /// Tries every way to continue `chain`, which has moved the wires in `seen`, and keeps the longest.
+    fn extend_chain(&mut self, pairs: &[NodeId], chain: &mut Vec<NodeId>, seen: u64, best: &mut (usize, Vec<NodeId>)) {
+        let score = 4 * chain.len() + self.random_below(6);
+        if !chain.is_empty() && score > best.0 {
+            best.0 = score;
+            best.1.clone_from(chain);
+        }
+        if chain.len() == self.shape.chain {
+            return;
+        }
+        let last = chain.last().map(|&id| self.circuit.node(id).moved);
+        for &id in pairs {
+            let node = self.circuit.node(id);
+            // A link to another wire needs a step, and there is no room for one inside a chain.
+            let follows = |last| {
+                node.moved & last != 0
+                    && node.moved & !seen != 0
+                    && self.circuit.links_of(node).all(|(_, link)| link.wires & !node.moved == 0)
+            };
+            if last.is_none_or(follows) && self.is_ready(id) {
+                chain.push(id);
+                self.done.toggle(id);
+                self.extend_chain(pairs, chain, seen | node.moved, best);
+                self.done.toggle(id);
+                chain.pop();
+            }
+        }
+    }
+}
