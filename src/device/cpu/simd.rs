@@ -4,8 +4,8 @@
 //! closure between the two must be `#[inline(always)]` too, or it is compiled without the instruction set.
 
 use crate::error::Result;
-use crate::invalid;
 use crate::precision::{Amp, Real};
+use crate::sys::variables;
 use bytemuck::{Pod, Zeroable};
 use std::sync::LazyLock;
 
@@ -350,14 +350,8 @@ pub(crate) use dispatch;
 const NAMES: [&str; 4] = ["scalar", "neon", "avx2", "avx512"];
 
 static WIDEST: LazyLock<Result<Level>> = LazyLock::new(|| {
-    let text = std::env::var_os("QUEST_SIMD").unwrap_or_default();
-    let cap = text.to_string_lossy().trim().to_lowercase();
-    let Some(cap) = NAMES.iter().rposition(|&name| cap.is_empty() || name == cap) else {
-        return Err(invalid!(
-            "The environment variable QUEST_SIMD is {text:?}, but must be one of {}.",
-            NAMES.join(", ")
-        ));
-    };
+    let options: Vec<(&str, usize)> = NAMES.into_iter().zip(0..).collect();
+    let cap = variables::choice(&["QUEST_SIMD"], &options)?.unwrap_or(NAMES.len() - 1);
     Ok(Level::all().filter(|level| NAMES[..=cap].contains(&level.name())).last().unwrap_or(Level::Scalar(Plain)))
 });
 

@@ -3,7 +3,7 @@
 use super::simd::Level;
 use super::*;
 use crate::plan::tests::{KINDS, PartialTrial, Random, Trial};
-use crate::qubits::{bit, lowest};
+use crate::qubits::lowest;
 use rand_mt::Mt64;
 
 fn check(random: &mut Random, num_qubits: u32, ops: &[Op], run: impl Fn(&State)) {
@@ -14,6 +14,24 @@ fn check(random: &mut Random, num_qubits: u32, ops: &[Op], run: impl Fn(&State))
         run(&State { amps: Shared(amps.as_mut_ptr()), num_qubits, team, level });
         trial.check(&amps, level.to_string());
     }
+}
+
+/// The other tests cover whichever levels there are. These are skipped for any that the CPU lacks, so that it shows.
+macro_rules! level_tests {
+    ($($name:ident: $level:literal on $arch:literal;)*) => {$(
+        #[test]
+        #[cfg(target_arch = $arch)]
+        #[ignore = "needs that instruction set"]
+        fn $name() {
+            assert!(Level::all().any(|level| level.name() == $level));
+        }
+    )*};
+}
+
+level_tests! {
+    avx2_is_tested: "avx2" on "x86_64";
+    avx512f_is_tested: "avx512" on "x86_64";
+    asimd_is_tested: "neon" on "aarch64";
 }
 
 #[test]
@@ -42,12 +60,12 @@ fn an_op_as_a_pass_matches_the_reference() {
 }
 
 #[test]
-fn passes_match_the_reference() {
+fn passes_match_the_reference_at_every_tile_size_and_effort() {
     let mut random = Random(Mt64::new(2));
-    for _ in 0..200 {
-        let (tile, effort) = (9 + random.below(5), random.below(3));
-        let num_qubits = (tile + random.below(4)).min(14);
-        let kinds = random.0.next_u64() & random.0.next_u64() & lowest(KINDS) | bit(random.below(KINDS) as u8);
+    for round in 0..126 {
+        let (tile, effort) = (9 + round % 7, round % 6);
+        let num_qubits = (tile + random.below(4)).min(tile.max(14));
+        let kinds = random.kinds();
         let ops: Vec<Op> = (0..4 + random.below(80)).map(|_| random.op(num_qubits, kinds)).collect();
         check(&mut random, num_qubits, &ops, |state| {
             let mut device = CpuBackend { state: *state, _memory: None };
