@@ -257,12 +257,15 @@ impl Register {
     pub fn mix_channel(&mut self, targets: &[i32], channel: &Operator) -> Result<()> {
         let kind = channel.kind;
         ensure!(kind.bits_per_qubit() == 4, "A channel is a KrausMap or a SuperOp, not a {kind:?}.");
-        self.require_density_matrix()?;
+        self.require_channels()?;
         self.targets(targets)?;
         if kind == Kind::KrausMap {
             channel.require(Property::TracePreserving { num_rows: 1 << channel.num_qubits }, &channel.kraus)?;
             // Until then its superoperator is zero, on the CPU too.
             channel.require_synced()?;
+            if !self.is_density() {
+                return self.draw_from_matrices(targets, channel.num_qubits, &channel.kraus);
+            }
         }
         self.apply_superoperator(targets, channel)
     }
