@@ -50,16 +50,17 @@ pub fn collapse(draft: &mut Draft, wire: u8) -> Option<()> {
                 table.prepend(term, wire);
                 let factors = (len >= shortest && singles > most_saved).then(|| table.factors(draft.rounding));
                 // Two controlled gates keep a change of basis between them.
-                if let Some(factors) = factors.flatten().filter(|factors| singles + 1 > most_saved + factors.gates) {
+                if let Some(factors) = factors.flatten().filter(|factors| singles + 1 > most_saved + factors.gates)
+                    && let Some(anchor) = anchor(draft, wire, position)
+                {
                     most_saved = singles + 1 - factors.gates;
-                    best = Some((len, factors));
+                    best = Some((len, anchor, factors));
                 }
             }
             Node::Other { .. } | Node::Removed => {}
         }
     }
-    let (len, factors) = best?;
-    let anchor = anchor(draft, wire, run[len - 1])?;
+    let (len, anchor, factors) = best?;
     replace(draft, wire, &run[..len], anchor, &factors);
     Some(())
 }
@@ -82,8 +83,16 @@ fn latest_run(draft: &Draft, wire: u8) -> SmallVec<[usize; MAX_NODES]> {
     run
 }
 
-/// A run needs two gates, two controls, and three terms that are not gadgets. Less is for [`parity`](super::parity).
+/// A run needs two gates, two controls, and three terms that are not gadgets. Less is for [`parity`](super::parity),
+/// and so is a run that ends in CZ·U·CZ, which would only drag in what came before.
 fn shortest_worth_trying(draft: &Draft, run: &[usize]) -> Option<usize> {
+    let is_same_cz = |other: usize| match (&draft.nodes[run[0]], &draft.nodes[other]) {
+        (Node::Term(last), Node::Term(other)) => last.is_cz() && other.is_cz() && last.wires() == other.wires(),
+        _ => false,
+    };
+    if is_same_cz(*run.get(2)?) {
+        return None;
+    }
     let (mut wires, mut terms, mut singles) = (0, 0, 0);
     let last = run.iter().map(|&position| &draft.nodes[position]).position(|node| {
         wires |= node.touched();
@@ -122,7 +131,10 @@ fn replace(draft: &mut Draft, wire: u8, run: &[usize], anchor: usize, factors: &
             (basis, diagonal) = (next, next.inverse() * gate * next);
         }
         let [zero, .., one] = diagonal.0;
-        let on_target = Term::on_parity(controls, bit(wire), true, rounding.snapped(one / zero));
+        // The phase is the sum of those on up to eight parities, and has all their errors.
+        let phase = if rounding.is_zero((one / zero + ONE) / 4.0) { -ONE } else { rounding.snapped(one / zero) };
+        let target = (controls.mask.count_ones() > 1).then_some(wire);
+        let on_target = Term { target, ..Term::on_parity(controls, bit(wire), true, phase) };
         let on_controls = Term::controlled(controls, rounding.snapped(zero));
         nodes.extend((on_target.phase != ONE).then_some(Node::Term(on_target)));
         phases.extend((on_controls.phase != ONE).then_some(Node::Term(on_controls)));

@@ -1,10 +1,10 @@
 //! Multiplies together the terms on the same wires that nothing moves between them.
 
 use super::draft::{Draft, Node};
-use super::single::Single;
+use super::single::{Pending, Single};
 use super::term::Term;
 use crate::precision::{C64, ONE};
-use crate::qubits::{Pattern, bit, members};
+use crate::qubits::{Pattern, bit, members, odd};
 
 /// A search for a term's like goes back no further. Each term makes one, so it is shorter than the others.
 const REACH: usize = 256;
@@ -25,6 +25,11 @@ pub fn merged(old: Draft) -> Draft {
 
 #[inline]
 fn push(draft: &mut Draft, term: Term) {
+    if term.is_gadget() && term.phase == -ONE {
+        members(term.parity).for_each(|wire| draft.pending.push(wire, Single::diagonal(ONE, -ONE)));
+        draft.phase *= term.at(0);
+        return;
+    }
     let Some(mut term) = draft.make_way_for(term) else { return };
     // Where the product is to stand. It starts at the end, and moves back to each wider term that it joins.
     let mut home = draft.nodes.len();
@@ -37,7 +42,7 @@ fn push(draft: &mut Draft, term: Term) {
     while let Some((position, earlier)) = like(draft, home, &term) {
         (draft.nodes[home], draft.nodes[position]) = (Node::Removed, Node::Removed);
         home = if earlier.wires() & !term.wires() != 0 { position } else { home };
-        term = product(draft, home, earlier, term);
+        term = product(draft, earlier, term);
         if term.phase == ONE {
             return;
         }
@@ -47,21 +52,24 @@ fn push(draft: &mut Draft, term: Term) {
 
 /// The latest term before `home` that makes one term with `term`, and commutes with all that lies between them.
 fn like(draft: &Draft, home: usize, term: &Term) -> Option<(usize, Term)> {
-    let wires = term.wires();
-    let is_pair = wires.count_ones() == 2 && home == draft.nodes.len() - 1;
+    // A term on two wires can take any form, at the price of a phase on each. Those must go to the pending gates.
+    let is_pliant = |term: &Term| term.wires().count_ones() == 2 && home == draft.nodes.len() - 1;
     let undoes = |wide: &Term, narrow: &Term| {
-        (wide.controls.mask ^ narrow.controls.mask).is_power_of_two()
-            && wide.parity | narrow.parity == 0
-            && narrow.controls.mask & !wide.controls.mask == 0
-            && narrow.controls.matches(wide.controls.value)
-            && draft.rounding.is_zero(wide.phase * narrow.phase - ONE)
+        let extra = wide.controls.mask ^ narrow.controls.mask;
+        let negated = (wide.controls.value ^ narrow.controls.value) & !extra;
+        let phase = if odd(negated) { narrow.phase.conj() } else { narrow.phase };
+        (extra & wide.controls.mask).is_power_of_two()
+            && (extra & narrow.controls.mask) | wide.parity | narrow.parity == 0
+            && (negated == 0 || is_pliant(narrow))
+            && draft.rounding.is_zero(wide.phase * phase - ONE)
     };
     let nodes = draft.nodes[..home].iter().enumerate().rev().take(REACH);
-    nodes.take_while(|(_, node)| node.moved() & wires == 0).find_map(|(position, node)| {
+    nodes.take_while(|(_, node)| node.moved() & term.wires() == 0).find_map(|(position, node)| {
         let Node::Term(other) = node else { return None };
-        let is_like = match other.wires() == wires {
-            true => is_pair || has_same_condition(other, term),
-            false => undoes(other, term) || undoes(term, other),
+        let is_like = match other.wires() & term.wires() {
+            shared if shared == other.wires() | term.wires() => is_pliant(term) || has_same_condition(other, term),
+            shared if shared == term.wires() => undoes(other, term),
+            shared => shared == other.wires() && undoes(term, other),
         };
         is_like.then_some((position, *other))
     })
@@ -72,33 +80,35 @@ fn has_same_condition(a: &Term, b: &Term) -> bool {
 }
 
 /// The product of two terms that are alike.
-fn product(draft: &mut Draft, home: usize, a: Term, b: Term) -> Term {
+fn product(draft: &mut Draft, a: Term, b: Term) -> Term {
     if has_same_condition(&a, &b) {
         return Term { phase: draft.rounding.snapped(a.phase * b.phase), ..a };
     }
-    if a.wires() != b.wires() {
-        // A phase on a set, undone on one half of it, is that phase on the other half.
-        let (mut wide, narrow) = if a.wires() > b.wires() { (a, b) } else { (b, a) };
-        wide.negate((a.wires() ^ b.wires()).ilog2() as u8);
-        return Term { phase: narrow.phase, ..wide };
+    if a.wires() == b.wires() {
+        let corner = if a.parity == 0 { a.controls } else { Pattern::ones(a.parity) };
+        let both = split_pair(corner, |index| a.at(index) * b.at(index), &mut draft.pending, &mut draft.phase);
+        return Term::controlled(corner, draft.rounding.snapped(both));
     }
-    debug_assert_eq!(home, draft.nodes.len() - 1);
-    let (singles, common, both) = split_pair(a.wires(), |index| a.at(index) * b.at(index));
-    for (wire, phase) in singles {
-        draft.pending.set(wire, draft.pending.get(wire) * Single::diagonal(ONE, phase));
+    let (mut wide, narrow) = if a.wires() > b.wires() { (a, b) } else { (b, a) };
+    let corner = Pattern { mask: narrow.wires(), value: wide.controls.value & narrow.wires() };
+    if corner != narrow.controls {
+        split_pair(corner, |index| narrow.at(index), &mut draft.pending, &mut draft.phase);
     }
-    draft.phase *= common;
-    Term { phase: draft.rounding.snapped(both.phase), ..both }
+    // A phase on a set, undone on one half of it, is that phase on the other half.
+    wide.negate((a.wires() ^ b.wires()).ilog2() as u8);
+    Term { phase: wide.phase.conj(), ..wide }
 }
 
-/// A diagonal on two wires as a phase on each, a global phase, and a phase where both are 1.
-pub fn split_pair(wires: u64, entry: impl Fn(u64) -> C64) -> (impl Iterator<Item = (u8, C64)>, C64, Term) {
-    let low = wires & wires.wrapping_neg();
-    let both = entry(wires) * entry(0) / (entry(low) * entry(wires ^ low));
-    let common = entry(0);
-    (
-        members(wires).map(move |wire| (wire, entry(bit(wire)) / common)),
-        common,
-        Term::controlled(Pattern::ones(wires), both),
-    )
+/// Splits a diagonal on two wires into a phase on one `corner`, which it returns, a gate on each, and a global phase.
+pub fn split_pair(corner: Pattern, entry: impl Fn(u64) -> C64, pending: &mut Pending, global: &mut C64) -> C64 {
+    let opposite = corner.value ^ corner.mask;
+    let (common, mut both) = (entry(opposite), entry(corner.value) / entry(opposite));
+    for wire in members(corner.mask) {
+        let own = entry(opposite ^ bit(wire)) / common;
+        let gate = if opposite & bit(wire) == 0 { Single::diagonal(ONE, own) } else { Single::diagonal(own, ONE) };
+        pending.set(wire, pending.get(wire) * gate);
+        both /= own;
+    }
+    *global *= common;
+    both
 }

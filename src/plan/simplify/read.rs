@@ -32,6 +32,12 @@ pub fn take_apart(op: &Op, draft: &mut Draft) -> Option<()> {
             _ => None,
         },
         &Action::Pauli { identity, term: term @ PauliTerm { x, z, coefficient } } => match (x, z) {
+            (0, _) if z.is_power_of_two() && controls.mask == 0 => single(
+                draft,
+                controls,
+                z.ilog2() as u8,
+                Single::diagonal(identity + coefficient, identity - coefficient),
+            ),
             (0, 1..) => two_valued(draft, controls, z, [identity + coefficient, identity - coefficient]),
             _ if x.is_power_of_two() && z & !x == 0 => {
                 single(draft, controls, x.ilog2() as u8, Single([identity, term.factor_from(x), coefficient, identity]))
@@ -77,10 +83,9 @@ fn single(draft: &mut Draft, controls: Pattern, target: u8, matrix: Single) -> O
 
 /// A controlled reflection about the axis that has `across`, as R·CZ·R⁻¹. It is a NOT if `across` is 1.
 fn flip(draft: &mut Draft, controls: Pattern, wire: u8, across: C64, target: Option<u8>) {
-    let basis = Single::hadamard_then(across);
-    draft.pending.push(wire, basis.inverse());
+    draft.pending.set(wire, draft.pending.get(wire).before_inverse_hadamard(across));
     push_and_collapse(draft, Term { target, ..Term::on_parity(controls, bit(wire), true, -ONE) });
-    draft.pending.push(wire, basis);
+    draft.pending.push(wire, Single::hadamard_then(across));
 }
 
 /// A two-qubit matrix that keeps or flips `control`, its low bit, and applies one of two gates to `target`. Those must

@@ -41,12 +41,29 @@ impl Single {
         Self([ONE, ONE, phase, -phase])
     }
 
+    /// self · hadamard_then(phase), in fewer steps.
+    #[inline]
+    pub fn after_hadamard(&self, phase: C64) -> Self {
+        let [a, b, c, d] = self.0;
+        let (b, d) = (b * phase, d * phase);
+        Self([a + b, a - b, c + d, c - d])
+    }
+
+    /// hadamard_then(phase)⁻¹ · self, in fewer steps.
+    #[inline]
+    pub fn before_inverse_hadamard(&self, phase: C64) -> Self {
+        let ([a, b, c, d], phase) = (self.0, phase.conj());
+        let (c, d) = (c * phase, d * phase);
+        Self([a + c, b + d, a - c, b - d]).times(0.5)
+    }
+
     fn scale_squared(&self) -> f64 {
         self.0[0].norm_sqr() + self.0[2].norm_sqr()
     }
 
     pub fn times(&self, factor: f64) -> Self {
-        Self(self.0.map(|element| element * factor))
+        let [a, b, c, d] = self.0;
+        Self([a * factor, b * factor, c * factor, d * factor])
     }
 
     /// Without its power of √2. A matrix that has none keeps its bits.

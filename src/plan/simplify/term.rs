@@ -11,7 +11,7 @@ pub struct Term {
     pub parity: u64,
     pub is_odd: bool,
     pub phase: C64,
-    /// The wire that this flips, if it came as a NOT.
+    /// The wire that this flips, if it came as a NOT or from a run of gates on that wire.
     pub target: Option<u8>,
 }
 

@@ -127,6 +127,10 @@ impl Compiler {
         members(turned).for_each(|qubit| self.h(qubit));
     }
 
+    fn swap(&mut self, a: u8, b: u8) {
+        [(a, b), (b, a), (a, b)].into_iter().for_each(|(control, target)| self.cx(control, target));
+    }
+
     fn zz(&mut self, a: u8, b: u8, angle: f64) {
         self.cx(a, b);
         self.p(b, angle);
@@ -218,7 +222,8 @@ impl Compiler {
             1 => self.p(a, angle),
             2 => self.rx(a, angle),
             3 => self.native(not(0, a)),
-            4 | 5 => self.cx(a, b),
+            4 => self.cx(a, b),
+            5 => self.swap(a, b),
             6 => self.zz(a, b, angle),
             7 => self.controlled_phase(a, b, angle),
             8 => self.toffoli(a, b, c, FRAC_PI_4 + nudge),
@@ -312,6 +317,28 @@ fn neighbouring_patterns_are_found_though_their_one_qubit_gates_are_merged() {
             let len = simplified(&ops, 8).len();
             assert!(len <= 140, "{spelling:?}: 100 gates of kinds {kinds:b} came back as {len}");
         }
+    }
+}
+
+#[test]
+fn three_cnots_are_a_swap_or_one_matrix() {
+    let mut random = Random(Mt64::new(4));
+    for spelling in spellings() {
+        let swap = Compiler::compile(spelling, |compiler| compiler.swap(0, 2));
+        let new = simplified(&swap, 3);
+        assert!(outline(&new).len() == 1 && matches!(new[0].action, Action::Swap(0, 2)), "{spelling:?}: {new:?}");
+        let general = Compiler::compile(spelling, |compiler| {
+            for _ in 0..3 {
+                for qubit in [0, 2] {
+                    compiler.rx(qubit, random.phase().re);
+                    compiler.p(qubit, random.phase().re);
+                    compiler.rx(qubit, random.phase().re);
+                }
+                compiler.cx(0, 2);
+            }
+        });
+        let outline = outline(&simplified(&general, 3));
+        assert!(outline[0] == (0b101, 0b101) && outline.len() <= 3, "{spelling:?}: {outline:?}");
     }
 }
 

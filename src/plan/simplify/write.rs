@@ -11,12 +11,13 @@ use super::term::Term;
 use crate::op::{Action, Elements, Op, PauliTerm};
 use crate::precision::{C64, ONE, ZERO};
 use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, members};
-use smallvec::SmallVec;
 
 /// With more gadgets than this in a row on a wire, two Hadamards cost less than mixing that wire in each.
 const MAX_GADGETS_IN_A_BASIS: u8 = 4;
 /// A gadget that mixes amplitudes costs about this many one-qubit gates more than a diagonal one.
 const MIXING_GADGET_COST: f64 = 1.5;
+/// The same for one that mixes both its wires, which runs as a 4 × 4 matrix.
+const TWO_QUBIT_MATRIX_COST: f64 = 3.0;
 
 /// What lies ahead on one wire of a term, up to the next one-qubit gate. The counts include the term.
 #[derive(Clone, Copy, Default)]
@@ -29,29 +30,37 @@ struct Outlook {
     gadgets: u8,
 }
 
-/// The wires on which a term might be written in another basis.
-fn open_wires(term: &Term) -> u64 {
-    match term.target {
-        Some(target) if term.is_flip() => bit(target),
-        _ if term.is_flip() || term.is_gadget() => term.wires(),
-        _ => 0,
-    }
+/// A way to write a flip as a NOT.
+#[derive(Clone, Copy)]
+struct NotChoice {
+    target: u8,
+    /// As [`Writer::change_basis`] takes it.
+    phase: C64,
+    /// Twice the mixing gates that it saves. The form in which the flip came gets 3 more, as its neighbours' will suit it.
+    rank: i32,
 }
 
-/// The outlook for each open wire of each term, last first.
+/// Whether a term might be written in another basis.
+fn is_open(term: &Term) -> bool {
+    term.is_flip() || term.is_gadget()
+}
+
+/// The outlook for each wire of each open term, last first.
 fn outlooks(nodes: &[Node]) -> Vec<Outlook> {
-    let (mut all, mut ahead) = (Vec::with_capacity(nodes.len()), [Outlook::default(); MAX_QUBITS]);
+    let (mut all, mut ahead) = (Vec::with_capacity(2 * nodes.len()), [Outlook::default(); MAX_QUBITS]);
     for (position, node) in nodes.iter().enumerate().rev() {
-        let open = if let Node::Term(term) = node { open_wires(term) } else { 0 };
         let first = all.len();
         for wire in members(node.touched()) {
             let outlook = &mut ahead[usize::from(wire)];
             match node {
-                Node::Term(term) if open & bit(wire) != 0 => {
+                Node::Term(term) if is_open(term) => {
                     outlook.gadgets = outlook.gadgets.saturating_add(term.is_gadget().into());
                     outlook.flips = outlook.flips.saturating_add(term.is_flip().into());
                     outlook.czs = outlook.czs.saturating_add((term.is_cz() && term.target.is_none()).into());
                     all.push(*outlook);
+                    if term.target.is_some_and(|target| target != wire) {
+                        *outlook = Outlook::default();
+                    }
                 }
                 Node::Single(..) => *outlook = Outlook { next: Some(position as u32), ..Outlook::default() },
                 _ => *outlook = Outlook::default(),
@@ -62,7 +71,8 @@ fn outlooks(nodes: &[Node]) -> Vec<Outlook> {
     all
 }
 
-/// Replaces `ops`, from which `draft` was made, if that leaves less to do. An Op that moves amplitudes counts double.
+/// Replaces `ops`, from which `draft` was made, if that leaves less to do.
+/// An Op counts once, and once more for each qubit that it moves.
 pub fn put_back(draft: Draft, ops: &mut Vec<Op>) {
     let Draft { nodes, phase, rounding, .. } = draft;
     let (outlooks, new) = (outlooks(&nodes), Vec::with_capacity(ops.capacity()));
@@ -82,8 +92,9 @@ pub fn put_back(draft: Draft, ops: &mut Vec<Op>) {
         }
     }
     let mut new = writer.finish();
-    let cost = |ops: &[Op]| ops.len() + ops.iter().filter(|op| op.moved() != 0).count();
-    if cost(&new) + kept.iter().filter(|&&(from, _)| ops[from].moved() != 0).count() < cost(ops) {
+    let moves = |op: &Op| op.moved().count_ones() as usize;
+    let cost = |ops: &[Op]| ops.len() + ops.iter().map(moves).sum::<usize>();
+    if cost(&new) + kept.iter().map(|&(from, _)| moves(&ops[from])).sum::<usize>() < cost(ops) {
         kept.into_iter().for_each(|(from, to)| std::mem::swap(&mut ops[from], &mut new[to]));
         *ops = new;
     }
@@ -156,8 +167,14 @@ impl Writer<'_> {
         }
     }
 
-    fn change_basis(&mut self, wire: u8, basis: Single) {
-        self.single(wire, basis.inverse() * self.pending.get(wire));
+    /// Leaves pending on `wire` the basis in which Z is X: diag(1, phase)·H. For -Z, it starts with a further Z.
+    fn change_basis(&mut self, wire: u8, phase: C64, is_negated: bool) {
+        let (mut rest, mut basis) =
+            (self.pending.get(wire).before_inverse_hadamard(phase), Single::hadamard_then(phase));
+        if is_negated {
+            (rest, basis) = (Single::diagonal(ONE, -ONE) * rest, basis * Single::diagonal(ONE, -ONE));
+        }
+        self.single(wire, rest);
         self.pending.set(wire, basis);
     }
 
@@ -166,15 +183,17 @@ impl Writer<'_> {
     }
 
     fn term(&mut self, mut term: Term) {
-        let open = members(open_wires(&term));
-        let open: SmallVec<[_; 8]> = open.zip(std::iter::from_fn(|| self.outlooks.pop())).collect();
         if term.is_gadget() {
-            return self.gadget(term, &open);
+            return self.gadget(term);
         }
-        let choices =
-            open.iter().filter_map(|&(wire, outlook)| Some((wire, self.basis_for_not(&term, wire, outlook)?)));
-        if let Some((target, (basis, _))) = choices.max_by_key(|(_, (_, saved))| *saved) {
-            self.change_basis(target, basis);
+        let mut best = None;
+        for wire in members(if is_open(&term) { term.wires() } else { 0 }) {
+            let outlook = self.outlooks.pop().unwrap_or_default();
+            let choice = self.basis_for_not(&term, wire, outlook);
+            best = choice.filter(|choice| best.is_none_or(|best: NotChoice| choice.rank > best.rank)).or(best);
+        }
+        if let Some(NotChoice { target, phase, .. }) = best {
+            self.change_basis(target, phase, term.controls.value & bit(target) == 0);
             let controls = term.wires() ^ bit(target);
             self.make_way(&mut term, controls);
             return self.ops.push(not(Pattern { mask: controls, value: term.controls.value & controls }, target));
@@ -192,30 +211,39 @@ impl Writer<'_> {
         });
     }
 
-    /// A basis in which `flip` is a NOT on `wire`, if that is worth it, and how many mixing gates it saves.
-    fn basis_for_not(&self, flip: &Term, wire: u8, outlook: Outlook) -> Option<(Single, i32)> {
-        let (rounding, before) = (self.rounding, self.pending.get(wire));
+    /// How to write `flip` as a NOT on `target`, if that is worth it.
+    fn basis_for_not(&self, flip: &Term, target: u8, outlook: Outlook) -> Option<NotChoice> {
+        let (rounding, before) = (self.rounding, self.pending.get(target));
         let after = self.next_gate(outlook).filter(|_| outlook.gadgets == 0).unwrap_or(Single::IDENTITY);
-        // The basis diag(1, phase)·H can match the gate on either side, if that is a Hadamard between diagonals.
-        let phase = match (before.mixes_evenly(rounding), after.mixes_evenly(rounding)) {
-            (true, _) => rounding.snapped(before.0[2] / before.0[0]),
-            (false, true) => rounding.snapped(after.0[0] / after.0[1]),
-            (false, false) => flip.target.map(|_| ONE)?,
+        let came_so = flip.target == Some(target);
+        // The basis diag(1, phase)·H can match the gate on either side, if that is a Hadamard between diagonals. The
+        // planner does better with a Hadamard and a CZ than with a CNOT, if a general gate follows.
+        let (phase, needed) = if before.mixes_evenly(rounding) {
+            (before.0[2] / before.0[0], if flip.is_cz() { 2 } else { 1 })
+        } else if after.mixes_evenly(rounding) {
+            (after.0[0] / after.0[1], 1)
+        } else {
+            (came_so.then_some(ONE)?, 0)
         };
-        // A sign where the wire is 0 is -Z, which a further Z turns from -X into X.
-        let sign = if flip.controls.value & bit(wire) == 0 { -ONE } else { ONE };
-        let basis = Single([ONE, sign, phase, -sign * phase]);
-        let mixing = |gates: [Single; 2]| gates.iter().filter(|gate| gate.mixes(rounding)).count() as i32;
-        let saved = mixing([before, after]) - mixing([basis.inverse() * before, after * basis]);
-        let needed = if flip.target.is_some() { 0 } else { i32::from(outlook.czs).max(1) };
-        (saved >= needed).then_some((basis, saved))
+        let phase = rounding.snapped(phase);
+        let mixing = |gate: Single| i32::from(gate.mixes(rounding));
+        let left = mixing(before.before_inverse_hadamard(phase)) + mixing(after.after_hadamard(phase));
+        let saved = mixing(before) + mixing(after) - left;
+        let needed = if came_so {
+            0
+        } else if flip.target.is_some() {
+            2
+        } else {
+            needed.max(outlook.czs.into())
+        };
+        (saved >= needed).then_some(NotChoice { target, phase, rank: 2 * saved + 3 * i32::from(came_so) })
     }
 
-    fn gadget(&mut self, mut term: Term, open: &[(u8, Outlook)]) {
+    fn gadget(&mut self, mut term: Term) {
         // A Hadamard that stays pending joins the next gate, and may cancel it.
         let (rounding, mut x, mut saved) = (self.rounding, 0, 0.0);
-        for &(wire, outlook) in open {
-            let before = self.pending.get(wire);
+        for wire in members(term.parity) {
+            let (before, outlook) = (self.pending.get(wire), self.outlooks.pop().unwrap_or_default());
             if let Some(after) = self.next_gate(outlook)
                 && outlook.flips == 0
                 && outlook.gadgets <= MAX_GADGETS_IN_A_BASIS
@@ -225,7 +253,8 @@ impl Writer<'_> {
                 saved += if (after * before).mixes(rounding) { 1.0 } else { 2.0 } / f64::from(outlook.gadgets);
             }
         }
-        let x = if saved >= MIXING_GADGET_COST { x } else { 0 };
+        let is_matrix = x == term.parity && x.count_ones() == 2;
+        let x = if saved >= if is_matrix { TWO_QUBIT_MATRIX_COST } else { MIXING_GADGET_COST } { x } else { 0 };
         let (mut z, mut coefficient) = (term.parity & !x, -C64::I);
         self.make_way(&mut term, z);
         if x == 0 && z.count_ones() == 2 {
@@ -237,7 +266,7 @@ impl Writer<'_> {
                 C64 { re, im: 0.0 } => coefficient *= re,
                 // Y = iXZ
                 across @ C64 { re: 0.0, .. } => (z, coefficient) = (z | bit(wire), coefficient * across),
-                _ => self.change_basis(wire, Single::hadamard_then(before.0[2] / before.0[0])),
+                _ => self.change_basis(wire, before.0[2] / before.0[0], false),
             }
         }
         // A phase g² where P is -1 is g·(Re g - i·Im g·P).
@@ -249,11 +278,9 @@ impl Writer<'_> {
 
     /// A diagonal on two wires. What it does to each alone joins the pending gates, and may cancel there.
     fn controlled_phase(&mut self, term: Term) {
-        let (singles, common, both) = split_pair(term.wires(), |index| term.at(index));
-        singles.for_each(|(wire, phase)| self.pending.set(wire, self.pending.get(wire) * Single::diagonal(ONE, phase)));
-        self.phase *= common;
-        let phase = self.rounding.snapped(both.phase);
-        self.ops.extend((phase != ONE).then(|| scaling(both.controls, phase)));
+        let both = Pattern::ones(term.wires());
+        let phase = self.rounding.snapped(split_pair(both, |index| term.at(index), &mut self.pending, &mut self.phase));
+        self.ops.extend((phase != ONE).then(|| scaling(both, phase)));
     }
 
     fn finish(mut self) -> Vec<Op> {
