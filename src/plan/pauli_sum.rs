@@ -77,6 +77,12 @@ pub struct SumShape {
     pub terms: usize,
 }
 
+/// At least the memory that [`plan_sums`] and the results of its passes take, with their lists half full.
+pub fn bytes_to_plan(sums: &[&[PauliTerm]]) -> u128 {
+    const PER_TERM: usize = 4 * size_of::<TileTerm>() + 128;
+    sums.iter().map(|sum| (sum.len() as u128 + 1) * PER_TERM as u128).sum()
+}
+
 /// Passes that hold each term of each sum once. The time taken is that of sorting the terms.
 pub fn plan_sums(sums: &[&[PauliTerm]], num_qubits: u32, shape: SumShape) -> Vec<SumPass> {
     let mut terms: Vec<(usize, &PauliTerm)> =

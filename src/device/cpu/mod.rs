@@ -23,8 +23,9 @@ use crate::error::{Error, Place, Result};
 use crate::op::{Action, Op};
 use crate::plan::Shape;
 use crate::plan::exchange::Split;
+use crate::plan::pauli_sum::bytes_to_plan;
 use crate::precision::{Amp, ZERO};
-use crate::sys::memory::HostAmps;
+use crate::sys::memory::{self, HostAmps};
 use crate::sys::pool::{self, Team};
 use state::{Shared, State};
 
@@ -42,7 +43,7 @@ pub struct CpuBackend {
 impl CpuBackend {
     /// Every amplitude is zero.
     pub fn allocate(num_qubits: u32, threaded: bool) -> Result<Self> {
-        let _turn = crate::sys::memory::allocation_turn(num_qubits);
+        let _turn = memory::allocation_turn(num_qubits);
         let memory = HostAmps::zeroed(num_qubits)?;
         // SAFETY: the back end keeps the memory.
         let state = unsafe { Self::borrow(memory.address(), num_qubits, threaded) }.state;
@@ -120,7 +121,7 @@ impl Device for CpuBackend {
         let state = &self.state;
         match work {
             Work::Alone(op) => run_alone(state, op),
-            Work::Wide(op) => wide::apply(state, op, on_host(&op.elements)?),
+            Work::Wide(op) => wide::apply(state, op, on_host(&op.elements)?)?,
             Work::Pass(pass) => tile::run_pass(state, pass),
             Work::Permute(permutation) => tile::permute(state, permutation),
             Work::Encoded(_) | Work::Trade(_) => unreachable!("the CPU has no encoder and no other ranks"),
@@ -139,7 +140,10 @@ impl Device for CpuBackend {
             Assignment::OuterProduct { own, factor, rows, columns } => {
                 overwrite::add_outer_product(state, own, factor, on_host(rows)?, on_host(columns)?);
             }
-            Assignment::AddImage(source, sum) => pauli_sum::add_image(state, on_host(source)?, sum),
+            Assignment::AddImage(source, sum) => {
+                memory::require(bytes_to_plan(&[sum]))?;
+                pauli_sum::add_image(state, on_host(source)?, sum);
+            }
             Assignment::AddSparseImage(source, matrix) => sparse::add_image(state, on_host(source)?, matrix),
             Assignment::BinSums { source, over, bins } => reduce::set_to_bin_sums(state, on_host(source)?, over, bins),
         }
@@ -150,10 +154,13 @@ impl Device for CpuBackend {
         let state = &self.state;
         Ok(parts(&[match reduction {
             Reduction::Bins { over, bins, measure } => {
-                crate::sys::memory::require((size_of::<f64>() as u128) << bins.len())?;
+                memory::require((size_of::<f64>() as u128) << bins.len())?;
                 return Ok(reduce::bin_sums(state, over, bins, measure));
             }
-            Reduction::Expectations(sums) => return Ok(parts(&pauli_sum::expectations(state, sums))),
+            Reduction::Expectations(sums) => {
+                memory::require(bytes_to_plan(sums))?;
+                return Ok(parts(&pauli_sum::expectations(state, sums)));
+            }
             Reduction::Weighted { over, measure, weights, exponent } => {
                 reduce::weighted_sum(state, over, measure, on_host(weights)?, exponent)
             }
@@ -166,7 +173,7 @@ impl Device for CpuBackend {
     }
 
     fn locate(&mut self, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
-        Ok(sampling::locate(&self.state, block_qubits, shots))
+        sampling::locate(&self.state, block_qubits, shots)
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -64,20 +64,20 @@ pub unsafe fn copy(state: &State, from: *const Amp, to: *mut Amp, count: usize) 
 
 pub fn combine(state: &State, own: C64, others: &[(C64, &[Amp])]) {
     const BLOCK: usize = 64;
-    let own = (own != ZERO).then_some((own, state.as_slice()));
+
     state.team.for_each_range(state.len(), 1 + others.len() as u64, |range| {
         dispatch!(state.level, |_simd| {
             for start in range.clone().step_by(BLOCK) {
-                let sums = &mut [ZERO; BLOCK][..BLOCK.min((range.end - start) as usize)];
-                for &(factor, amps) in own.iter().chain(others) {
-                    for (sum, &amp) in sums.iter_mut().zip(&amps[start as usize..]) {
+                // SAFETY: the ranges are disjoint parts of the state.
+                let block = unsafe { state.amps.slice(start..range.end.min(start + BLOCK as u64)) };
+                let mut sums = [ZERO; BLOCK];
+                let others = others.iter().map(|&(factor, amps)| (factor, &amps[start as usize..][..block.len()]));
+                for (factor, amps) in (own != ZERO).then_some((own, &*block)).into_iter().chain(others) {
+                    for (sum, &amp) in sums.iter_mut().zip(amps) {
                         *sum += factor * widen(amp);
                     }
                 }
-                for (offset, &sum) in sums.iter().enumerate() {
-                    // SAFETY: the ranges are disjoint parts of the state.
-                    unsafe { *state.amps.at(start).add(offset) = narrow(sum) };
-                }
+                block.iter_mut().zip(sums).for_each(|(amp, sum)| *amp = narrow(sum));
             }
         })
     });

@@ -66,8 +66,8 @@ pub fn add_image(state: &State, source: &[Amp], sum: &[PauliTerm]) {
     let shape = shape(state);
     assert_eq!(source.len() as u64, state.len());
     let source = padded_to_tile(source, shape);
-    let mut own = padded_to_tile(state.as_slice(), shape);
-    let target = if let Cow::Owned(padded) = &mut own { Shared(padded.as_mut_ptr()) } else { state.amps };
+    let mut padded = (state.num_qubits < shape.tile).then(|| vec![Amp::ZERO; source.len()]);
+    let target = padded.as_mut().map_or(state.amps, |padded| Shared(padded.as_mut_ptr()));
     for pass in plan_sums(&[sum], state.num_qubits, shape) {
         state.team.for_each(pass.tile.count(), work(&pass), |number| {
             with_scratch(1 << shape.tile, |room| {
@@ -76,8 +76,8 @@ pub fn add_image(state: &State, source: &[Amp], sum: &[PauliTerm]) {
             });
         });
     }
-    if let Cow::Owned(padded) = own {
-        state.update(|index, _| padded[index as usize]);
+    if let Some(image) = padded {
+        state.update(|index, amp| amp + image[index as usize]);
     }
 }
 

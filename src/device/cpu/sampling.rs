@@ -2,11 +2,13 @@
 
 use super::state::{Shared, State};
 use crate::device::Shot;
+use crate::error::Result;
 use crate::precision::widen;
+use crate::sys::memory;
 
-pub fn locate(state: &State, block_qubits: u32, shots: &[Shot]) -> Vec<u64> {
+pub fn locate(state: &State, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
     let amps = state.as_slice();
-    let mut indices = vec![0; shots.len()];
+    let mut indices = memory::filled(0, shots.len())?;
     let results = Shared(indices.as_mut_ptr());
     state.team.for_each_range(shots.len() as u64, 32, |range| {
         // Shots in one block carry on from each other.
@@ -28,5 +30,5 @@ pub fn locate(state: &State, block_qubits: u32, shots: &[Shot]) -> Vec<u64> {
             unsafe { *results.at(number) = found };
         }
     });
-    indices
+    Ok(indices)
 }

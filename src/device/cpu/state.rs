@@ -31,7 +31,7 @@ impl State {
         lowest(self.num_qubits)
     }
 
-    /// For kernels that only read.
+    /// For kernels that only read: nothing may be written through `amps` while this lives.
     pub fn as_slice(&self) -> &[Amp] {
         // SAFETY: the amplitudes are valid, and a back end runs one kernel at a time.
         unsafe { std::slice::from_raw_parts(self.amps.at(0), self.len() as usize) }
@@ -60,6 +60,14 @@ impl<T> Shared<T> {
     #[inline(always)]
     pub fn at(self, index: u64) -> *mut T {
         self.0.wrapping_add(index as usize)
+    }
+
+    /// # Safety
+    /// `range` must be within the array, and nothing else may read or write it while the slice lives.
+    #[inline(always)]
+    pub unsafe fn slice<'a>(self, range: Range<u64>) -> &'a mut [T] {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts_mut(self.at(range.start), (range.end - range.start) as usize) }
     }
 }
 

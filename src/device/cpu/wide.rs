@@ -3,18 +3,22 @@
 use super::simd::{Simd, Split, dispatch, lanes};
 use super::state::{Span, State, next_subset};
 use crate::device::{WideForm, WideOp};
+use crate::error::Result;
 use crate::precision::{Amp, C64, narrow, power, widen};
 use crate::qubits::{bit, deposit, lowest};
+use crate::sys::memory;
 use bytemuck::Zeroable;
 use std::ops::Range;
 
-pub fn apply(state: &State, op: &WideOp, elements: &[Amp]) {
+pub fn apply(state: &State, op: &WideOp, elements: &[Amp]) -> Result<()> {
     assert!(op.controls.mask | op.targets.mask() < state.len());
     match op.form {
         WideForm::Diagonal { exponent } => diagonal(state, op, elements, exponent),
         WideForm::Dense { transpose } => {
             let size = 1 << op.targets.len();
             assert_eq!(elements.len(), size * size);
+            // Each thread lists a vector of inputs and an offset for each row.
+            memory::require((state.team.size * size * (state.level.lanes() + 1) * size_of::<Amp>()) as u128)?;
             let free = state.qubits() & !op.targets.mask() & !op.controls.mask;
             let strides = if transpose { [1, size] } else { [size, 1] };
             let (groups, batch) = (1u64 << free.count_ones(), state.level.lanes() as u64);
@@ -24,6 +28,7 @@ pub fn apply(state: &State, op: &WideOp, elements: &[Amp]) {
             });
         }
     }
+    Ok(())
 }
 
 fn diagonal(state: &State, op: &WideOp, entries: &[Amp], exponent: C64) {
