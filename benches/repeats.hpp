@@ -1,9 +1,26 @@
-// How often the drivers run a workload, and which time they report.
+// What the drivers share: their lists of arguments, how often they run a workload, and which time they report.
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <numeric>
+#include <sstream>
+#include <string>
 #include <vector>
+
+inline std::vector<std::string> listed(const char* text) {
+    std::vector<std::string> words;
+    std::istringstream list(text);
+    for (std::string word; std::getline(list, word, ',');) words.push_back(word);
+    return words;
+}
+
+template <class Work>
+double timed(Work work) {
+    auto begin = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count();
+}
 
 // With `repeats` 0: one run if it takes a second, else at least 3, and up to 201 while they take under 30 ms in all.
 inline bool wantsAnotherRun(const std::vector<double>& seconds, size_t repeats) {

@@ -12,7 +12,6 @@
 #include "repeats.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
@@ -20,7 +19,6 @@
 #include <functional>
 #include <map>
 #include <numeric>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -349,10 +347,7 @@ void measure(const std::string& name, int n, int repeats) {
         initZeroState(q);
         for (auto& gate : start) gate.apply(q);
         syncQuESTEnv();
-        auto begin = std::chrono::steady_clock::now();
-        work();
-        syncQuESTEnv();
-        seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count());
+        seconds.push_back(timed([&] { work(), syncQuESTEnv(); }));
     }
     result += fingerprint(q);
     const char* device = q.isGpuAccelerated ? "gpu" : "cpu";
@@ -362,13 +357,6 @@ void measure(const std::string& name, int n, int repeats) {
     destroyPauliStrSum(ring);
     destroyPauliStrSum(molecule);
     destroyQureg(q);
-}
-
-std::vector<std::string> listed(const char* text) {
-    std::vector<std::string> words;
-    std::istringstream list(text);
-    for (std::string word; std::getline(list, word, ',');) words.push_back(word);
-    return words;
 }
 
 }  // namespace
