@@ -11,7 +11,6 @@
 #include <cmath>
 #include <cstdio>
 #include <functional>
-#include <numeric>
 #include <string>
 #include <vector>
 
@@ -58,7 +57,7 @@ PauliStrSum ring(int n, const std::vector<std::string>& pairs) {
 struct Fixture {
     Qureg q, other, work;
     Qubits all, half, five, three, zeros;
-    std::vector<qcomp> amps;
+    std::vector<qcomp> amps, ampsRead;
     std::vector<qreal> probs;
     CompMatr1 one = getCompMatr1(fourier(1));
     CompMatr2 two = getCompMatr2(fourier(2));
@@ -72,7 +71,7 @@ struct Fixture {
 
     Fixture(int n, Qureg (*create)(int)) : q(create(n)), other(create(n)), work(create(n)) {
         all = spread(q, n), half = spread(q, n / 2), five = spread(q, 5), three = spread(q, 3), zeros = Qubits(n);
-        amps = phases(qindex(1) << n), probs.resize(amps.size());
+        amps = phases(qindex(1) << n), ampsRead = amps, probs.resize(amps.size());
         for (auto [matrix, size] : {std::pair{&dense3, 3}, {&dense5, int(five.size())}, {&dense6, std::min(n, 6)}})
             setCompMatr(*matrix = createCompMatr(size), fourier(size));
         for (auto [matrix, size] : {std::pair{&diag3, 3}, {&diagHalf, n / 2}})
@@ -169,7 +168,7 @@ std::vector<Family> onStateVector(Fixture& f) {
     return {
         FAMILY("fidelity", calcFidelity(q, f.other)),
         FAMILY("getAmp", getQuregAmp(q, 5)),
-        FAMILY("getAmps", getQuregAmps(f.amps.data(), q, 0, q.numAmps)),
+        FAMILY("getAmps", getQuregAmps(f.ampsRead.data(), q, 0, q.numAmps)),
         FAMILY("setAmps", setQuregAmps(q, 0, f.amps.data(), q.numAmps)),
         FAMILY("createMatrix", destroyCompMatr(createCompMatr(3))),
         FAMILY("createDiagonal", destroyDiagMatr(createDiagMatr(3))),
@@ -228,7 +227,7 @@ void measure(int size, bool isDensity, const std::vector<std::string>& wanted) {
             std::string name = (isDensity ? "density." : "") + family;
             if (!wanted.empty() && std::find(wanted.begin(), wanted.end(), name) == wanted.end()) continue;
             f.prepare();
-            std::printf("%-28s %2d %.9f %s\n", name.c_str(), size, secondsPerCall(call), f.q.isGpuAccelerated ? "gpu" : "cpu");
+            std::printf("%-28s %2d %.11f %s\n", name.c_str(), size, secondsPerCall(call), f.q.isGpuAccelerated ? "gpu" : "cpu");
             std::fflush(stdout);
         }
 }

@@ -34,3 +34,14 @@ inline double median(std::vector<double> seconds) {
     std::sort(seconds.begin(), seconds.end());
     return seconds[(seconds.size() - 1) / 2];
 }
+
+// The best of `repeats` runs or, if that is 0, of three, unless the first takes five seconds. `prepare` is not timed.
+template <class Prepare, class Work>
+double bestSeconds(int repeats, Prepare prepare, Work work) {
+    std::vector<double> seconds;
+    do {
+        prepare();
+        seconds.push_back(timed(work));
+    } while (int(seconds.size()) < (repeats ? repeats : seconds[0] < 5 ? 3 : 1));
+    return *std::min_element(seconds.begin(), seconds.end());
+}

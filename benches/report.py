@@ -1,22 +1,26 @@
 """Turns timings into a Markdown table and an SVG chart."""
 
+from collections.abc import Callable
+from statistics import geometric_mean, median
 from xml.sax.saxutils import escape
 
 # Seconds, by workload and then by simulator.
 Timings = dict[str, dict[str, float]]
 
 OURS = "bequest"
+BEFORE = "before"
 BASELINE = "QuEST"
+SUMMARIES: dict[str, Callable[[list[float]], float]] = {"geometric mean": geometric_mean, "median": median, "worst": min}
 OUR_COLOURS = ["#1f6feb", "#2da44e", "#8250df", "#1b9aaa"]
 PEER_COLOURS = ["#d4a72c", "#e16f24", "#bf3989", "#cf222e"]
 GREY = "#8b949e"
 
 
 def duration(seconds: float) -> str:
-    for unit, size in (("s", 1.0), ("ms", 1e-3)):
+    for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
         if seconds >= size:
             return f"{seconds / size:.3g} {unit}"
-    return f"{seconds * 1e6:.3g} µs"
+    return f"{seconds * 1e9:.3g} ns"
 
 
 def ratio(value: float) -> str:
@@ -27,18 +31,30 @@ def simulators(timings: Timings) -> list[str]:
     return list(dict.fromkeys(name for row in timings.values() for name in row))
 
 
-def table(timings: Timings) -> str:
-    """One row a workload: each simulator's time, then how many times faster we are than each peer."""
+def rivals(timings: Timings) -> list[tuple[str, str]]:
+    """Each of our modes meets QuEST and the same mode of another build. Only the fastest meets the other peers."""
     names = simulators(timings)
     ours = [name for name in names if name.startswith(OURS)]
-    pairs = [(us, peer) for us in ours for peer in names if peer not in ours]
-    pairs = [(us, peer) for us, peer in pairs if peer == BASELINE or us == fastest_fp64(timings, ours)]
-    rows = [["workload", *names, *(f"{us} over {peer}" for us, peer in pairs)]]
+
+    def meets(us: str, peer: str) -> bool:
+        if peer.startswith(BEFORE):
+            return peer == us.replace(OURS, BEFORE)
+        return peer == BASELINE or us == fastest_fp64(timings, ours)
+
+    return [(us, peer) for us in ours for peer in names if peer not in ours and meets(us, peer)]
+
+
+def table(timings: Timings) -> str:
+    """One row a workload: each simulator's time, then how many times faster we are than each rival."""
+    names, pairs = simulators(timings), rivals(timings)
+    gains = [{key: row[peer] / row[us] for key, row in timings.items() if {us, peer} <= {*row}} for us, peer in pairs]
+    rows = [["", *names, *(f"{us} over {peer}" for us, peer in pairs)]]
     rows.append(["---"] + ["---:"] * (len(rows[0]) - 1))
     for workload, row in timings.items():
         times = [duration(row[name]) if name in row else "" for name in names]
-        gains = [ratio(row[peer] / row[us]) if peer in row and us in row else "" for us, peer in pairs]
-        rows.append([f"`{workload}`", *times, *gains])
+        rows.append([f"`{workload}`", *times, *(ratio(gain[workload]) if workload in gain else "" for gain in gains)])
+    for name, summary in SUMMARIES.items() if gains else []:
+        rows.append([name, *[""] * len(names), *(ratio(summary(list(gain.values()))) for gain in gains)])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 

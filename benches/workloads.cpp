@@ -2,23 +2,22 @@
 // that one source links against any implementation of it.
 //
 //   workloads NAME[,NAME...] QUBITS[,QUBITS...] [REPEATS]   prints: name qubits median_seconds checksum device
-//   workloads NAME QUBITS dump                              prints a gate workload as matrices, for other simulators
+//   workloads NAME QUBITS dump                              prints a workload of gates as a gate list
 //
 // REPEATS 0 chooses the number of runs by how long they take.
 // QUBITS is log2 of the number of amplitudes; `noisy` uses a density matrix of QUBITS/2 qubits.
 // Two correct implementations print checksums that agree to about 1e-9.
 
+#include "fingerprint.hpp"
 #include "quest.h"
 #include "repeats.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <map>
-#include <numeric>
 #include <string>
 #include <vector>
 
@@ -27,46 +26,25 @@ namespace {
 using Matrix = std::vector<std::vector<qcomp>>;
 constexpr double PI = 3.14159265358979323846;
 
-// SplitMix64, so that every platform draws the same circuits.
-struct Random {
-    uint64_t state;
-
-    uint64_t next() {
-        uint64_t z = (state += 0x9e3779b97f4a7c15);
-        z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-        z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-        return z ^ (z >> 31);
-    }
-    double uniform() { return double(next() >> 11) / 4503599627370496.0 - 1; }
-
-    std::vector<int> permutation(int n) {
-        std::vector<int> order(n);
-        std::iota(order.begin(), order.end(), 0);
-        for (int i = n - 1; i > 0; i--)
-            std::swap(order[i], order[next() % (i + 1)]);
-        return order;
-    }
-
-    Matrix unitary(int dim) {
-        Matrix rows(dim, std::vector<qcomp>(dim));
-        for (int r = 0; r < dim; r++) {
-            for (auto& x : rows[r]) {
-                double re = uniform();
-                x = qcomp(re, uniform());
-            }
-            for (int sweep = 0; sweep < 2; sweep++)
-                for (int p = 0; p < r; p++) {
-                    qcomp dot = 0;
-                    for (int c = 0; c < dim; c++) dot += std::conj(rows[p][c]) * rows[r][c];
-                    for (int c = 0; c < dim; c++) rows[r][c] -= dot * rows[p][c];
-                }
-            qreal norm = 0;
-            for (auto x : rows[r]) norm += std::norm(x);
-            for (auto& x : rows[r]) x /= std::sqrt(norm);
+Matrix unitary(Random& random, int dim) {
+    Matrix rows(dim, std::vector<qcomp>(dim));
+    for (int r = 0; r < dim; r++) {
+        for (auto& x : rows[r]) {
+            double re = random.uniform();
+            x = qcomp(re, random.uniform());
         }
-        return rows;
+        for (int sweep = 0; sweep < 2; sweep++)
+            for (int p = 0; p < r; p++) {
+                qcomp dot = 0;
+                for (int c = 0; c < dim; c++) dot += std::conj(rows[p][c]) * rows[r][c];
+                for (int c = 0; c < dim; c++) rows[r][c] -= dot * rows[p][c];
+            }
+        qreal norm = 0;
+        for (auto x : rows[r]) norm += std::norm(x);
+        for (auto& x : rows[r]) x /= std::sqrt(norm);
     }
-};
+    return rows;
+}
 
 // One API call, and the same gate as a matrix (first target least significant).
 struct Gate {
@@ -140,7 +118,7 @@ Circuit grid(int n) {
     Random random{1};
     Circuit gates;
     for (int cycle = 0; cycle < 20; cycle++) {
-        for (int t = 0; t < n; t++) gates.push_back(dense1(t, random.unitary(2)));
+        for (int t = 0; t < n; t++) gates.push_back(dense1(t, unitary(random, 2)));
         int parity = cycle / 2 % 2;
         for (int t = 0; t < n; t++) {
             int row = t / 5, col = t % 5;
@@ -157,7 +135,7 @@ Circuit volume(int n) {
     Circuit gates;
     for (int layer = 0; layer < 10; layer++) {
         auto order = random.permutation(n);
-        for (int i = 0; i + 1 < n; i += 2) gates.push_back(dense2(order[i], order[i + 1], random.unitary(4)));
+        for (int i = 0; i + 1 < n; i += 2) gates.push_back(dense2(order[i], order[i + 1], unitary(random, 4)));
     }
     return gates;
 }
@@ -286,28 +264,16 @@ void noisyLayers(Qureg q) {
 Circuit preparation(int n) {
     Random random{6};
     Circuit gates;
-    for (int t = 0; t < n; t++) gates.push_back(dense1(t, random.unitary(2)));
+    for (int t = 0; t < n; t++) gates.push_back(dense1(t, unitary(random, 2)));
     for (int t = 0; t + 1 < n; t++) gates.push_back(phaseShift(t, t + 1, 0.7));
     return gates;
 }
 
-double fingerprint(Qureg q) {
-    Random random{7};
-    qindex dim = qindex(1) << q.numQubits;
-    double sum = 0;
-    for (int i = 0; i < 64; i++) {
-        qindex row = random.next() % dim, col = random.next() % dim;
-        qcomp amp = q.isDensityMatrix ? getDensityQuregAmp(q, row, col) : getQuregAmp(q, row);
-        sum += amp.real() * random.uniform();
-        sum += amp.imag() * random.uniform();
-    }
-    return sum * std::sqrt(double(q.numAmps));
-}
-
-void dump(const char* section, const Circuit& gates) {
+void dump(const Circuit& gates) {
     for (auto& gate : gates) {
-        std::printf("%s %zu", section, gate.targets.size());
+        std::printf("unitary 0 %zu", gate.targets.size());
         for (int t : gate.targets) std::printf(" %d", t);
+        std::printf(" 0");
         for (auto& row : gate.matrix)
             for (auto x : row) std::printf(" %.17g %.17g", double(x.real()), double(x.imag()));
         std::printf("\n");
@@ -349,7 +315,9 @@ void measure(const std::string& name, int n, int repeats) {
         syncQuESTEnv();
         seconds.push_back(timed([&] { work(), syncQuESTEnv(); }));
     }
-    result += fingerprint(q);
+    result += fingerprint(q.numQubits, q.numAmps, [&](qindex row, qindex column) {
+        return q.isDensityMatrix ? getDensityQuregAmp(q, row, column) : getQuregAmp(q, row);
+    });
     const char* device = q.isGpuAccelerated ? "gpu" : "cpu";
     if (q.rank == 0) std::printf("%-10s %2d %.9f %.10f %s\n", name.c_str(), n, median(seconds), result, device);
     std::fflush(stdout);
@@ -373,8 +341,11 @@ int main(int argc, char** argv) {
     // QuEST's sums over a large state are too rough for its own default, and it then refuses to measure.
     setQuESTValidationEpsilon(1000 * getQuESTValidationEpsilon());
     if (last == "dump") {
-        dump("start", preparation(std::stoi(argv[2])));
-        dump("timed", circuitNamed(argv[1], std::stoi(argv[2])));
+        int n = std::stoi(argv[2]);
+        std::printf("%d\n", n);
+        dump(preparation(n));
+        std::printf("timed\n");
+        dump(circuitNamed(argv[1], n));
     } else {
         for (auto& size : listed(argv[2]))
             for (auto& name : listed(argv[1])) measure(name, std::stoi(size), std::stoi(last));

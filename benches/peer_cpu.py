@@ -1,10 +1,10 @@
-"""The CPU peers: a dumped workload run through other simulators, with the yardstick's checksum.
+"""Runs gate lists through other CPU simulators. qsim computes in fp32 and the rest in fp64.
 
     pip install qsimcirq qiskit-aer qulacs
-    python peers_cpu.py qsim|aer|qulacs DUMP QUBITS
+    python peer_cpu.py qsim|aer|qulacs FILE...    prints what circuits.cpp prints
 
-Prints for each fusion size tried: size qubits seconds checksum. Each time is the whole circuit
-minus the preparation alone, best of two unless it is long. qsim computes in fp32 and the rest in fp64.
+The better of two fusion sizes counts, and of two runs unless the first is long. A start is timed alone and subtracted.
+The final read is not timed.
 """
 
 import math
@@ -12,8 +12,10 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
+from gate_list import Gate, GateList
 
 Gates = list[tuple[list[int], np.ndarray]]
 Runner = Callable[[], np.ndarray]
@@ -21,15 +23,17 @@ LONG_SECONDS = 5
 THREADS = int(os.environ.get("OMP_NUM_THREADS", len(os.sched_getaffinity(0))))
 
 
-def read_dump(path: str) -> tuple[Gates, Gates]:
-    sections: dict[str, Gates] = {"start": [], "timed": []}
-    with open(path) as lines:
-        for line in lines:
-            section, size, *rest = line.split()
-            count = int(size)
-            matrix = np.array(rest[count:], dtype=float).view(complex).reshape(2**count, -1)
-            sections[section].append(([int(t) for t in rest[:count]], matrix))
-    return sections["start"], sections["timed"]
+def with_controls_in_matrix(gate: Gate) -> tuple[list[int], np.ndarray]:
+    size = 2 ** len(gate.targets)
+    matrix = np.eye(size << len(gate.controls), dtype=complex)
+    matrix[-size:, -size:] = np.reshape(gate.matrix, (size, size))
+    return [*gate.targets, *gate.controls], matrix
+
+
+def mean_outcome(amps: np.ndarray, n: int) -> float:
+    probabilities = np.abs(amps).astype(float) ** 2
+    ones = (probabilities.reshape(-1, 2, 2**qubit)[:, 1].sum() for qubit in (0, n // 3, n // 2, n - 1))
+    return float(sum(one * 2**place for place, one in enumerate(ones)))
 
 
 def fingerprint(amps: np.ndarray) -> float:
@@ -63,7 +67,9 @@ def qsim(gates: Gates, n: int, fusion: int) -> Runner:
 
     wires = cirq.LineQubit.range(n)[::-1]
     circuit = cirq.Circuit(cirq.MatrixGate(m)(*(wires[t] for t in targets[::-1])) for targets, m in gates)
-    simulator = QSimSimulator(QSimOptions(max_fused_gate_size=fusion, cpu_threads=THREADS))
+    circuit.insert(0, cirq.I.on_each(wires))
+    # It then translates the circuit only in the first run.
+    simulator = QSimSimulator(QSimOptions(max_fused_gate_size=fusion, cpu_threads=THREADS), circuit_memoization_size=1)
     return lambda: simulator.simulate_into_1d_array(circuit)[1]
 
 
@@ -109,7 +115,7 @@ def qulacs(gates: Gates, n: int, fusion: int) -> Runner:
 PEERS = {"qsim": (qsim, [3, 4]), "aer": (aer, [3, 5]), "qulacs": (qulacs, [0, 2])}
 
 
-def best_of_two(run: Runner) -> tuple[float, float]:
+def best_of_two(run: Runner) -> tuple[float, np.ndarray]:
     seconds = []
     for _ in range(2):
         begin = time.perf_counter()
@@ -117,18 +123,19 @@ def best_of_two(run: Runner) -> tuple[float, float]:
         seconds.append(time.perf_counter() - begin)
         if seconds[0] > LONG_SECONDS:
             break
-    return min(seconds), fingerprint(amps)
+    return min(seconds), amps
 
 
-def main() -> None:
-    build, sizes = PEERS[sys.argv[1]]
-    start, timed = read_dump(sys.argv[2])
-    n = int(sys.argv[3])
+def measure(peer: str, path: Path) -> None:
+    (build, sizes), gates = PEERS[peer], GateList.read(path)
+    start, timed = ([with_controls_in_matrix(gate) for gate in part] for part in (gates.start, gates.timed))
+    n, best = gates.qubits, math.inf
     for fusion in sizes:
-        whole, checksum = best_of_two(build(start + timed, n, fusion))
-        seconds = whole - best_of_two(build(start, n, fusion))[0]
-        print(f"fusion={fusion} {n} {seconds:.9f} {checksum:.10f}", flush=True)
+        seconds, amps = best_of_two(build(start + timed, n, fusion))
+        best = min(best, seconds - best_of_two(build(start, n, fusion))[0] if start else seconds)
+    print(f"{path.name} {n} {best:.9f} {fingerprint(amps):.10f} {mean_outcome(amps, n):.10f} cpu", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    for file in sys.argv[2:]:
+        measure(sys.argv[1], Path(file))
