@@ -75,17 +75,23 @@ struct Qubits {
     u32 len;
     u8 entries[64];
 
+    DEVICE u64 mask() const {
+        u64 set = 0;
+        ROLLED(i, int(len)) set |= bit(entries[i]);
+        return set;
+    }
+
     // Packs the listed bits of `index` into a number, the first qubit lowest.
     DEVICE u64 gather(u64 index) const {
         u64 value = 0;
-        for (u32 i = 0; i < len; i++) value |= (index >> entries[i] & 1) << i;
+        ROLLED(i, int(len)) value |= (index >> entries[i] & 1) << i;
         return value;
     }
 
     // The inverse of gather.
     DEVICE u64 scatter(u64 value) const {
         u64 index = 0;
-        for (u32 i = 0; i < len; i++) index |= (value >> i & 1) << entries[i];
+        ROLLED(i, int(len)) index |= (value >> i & 1) << entries[i];
         return index;
     }
 };

@@ -14,28 +14,31 @@ struct Matrix {
     }
 };
 
-// A tile is whole groups, as many as fit. Its element e, of `size`, is at indices(e), and its place in shared memory
-// is slots(e): a row number above `groupBits` bits of group number.
+// A tile is whole groups, as many as fit: it spans the targets and the qubits in `near`. Its element e, of `size`, is
+// offsets(e) from its start, and its place in shared memory is slots(e): a row number above a group number.
 struct Tiles {
-    amp* amps;
-    u64 count;
-    u32 size, groupBits;
-    Span indices, slots;
+    Placement at;
+    u64 count, near;
+    u32 size;
+    Span offsets, slots;
 };
 
 constexpr int GROUPS = 2, HELD = ROWS * GROUPS;
 static_assert(HELD * THREADS == 1 << TILE_QUBITS);
 
 template <class Elements> DEVICE void multiplyTiles(const Tiles& p, amp* tile, Elements matrix) {
+    u32 groupBits = TILE_QUBITS - p.at.targets.len;
+    Pattern controls = p.at.selected();
+    u64 fixed = controls.mask | p.at.targets.mask() | p.near, offset = controls.value | p.offsets.ofThread(0);
     // Rows are padded by one, so that low targets do not send a warp to one bank.
-    auto at = [&](u32 slot) -> amp& { return tile[slot + (slot >> p.groupBits)]; };
-    u32 half = 1 << (p.groupBits - 1), group = threadIdx.x % half, firstRow = threadIdx.x / half * ROWS;
-    u32 slot = p.slots.ofThread(0), pitch = 2 * half + 1, dimension = 1 << (TILE_QUBITS - p.groupBits);
+    auto at = [&](u32 slot) -> amp& { return tile[slot + (slot >> groupBits)]; };
+    u32 half = 1 << (groupBits - 1), group = threadIdx.x % half, firstRow = threadIdx.x / half * ROWS;
+    u32 slot = p.slots.ofThread(0), pitch = 2 * half + 1, dimension = 1 << p.at.targets.len;
     bool isIdle = group * dimension >= p.size;
     FOR_EACH_BLOCK(block, p.count) {
-        u64 index = p.indices.ofThread(block, TILE_QUBITS);
+        u64 index = insertZeros(block, fixed) | offset;
         amp own[HELD] = {}, sums[ROWS][GROUPS] = {};
-        UNROLLED(k, HELD) if (k * THREADS + threadIdx.x < p.size) own[k] = byParts(p.amps[index ^ p.indices.ofItem(k)]);
+        UNROLLED(k, HELD) if (k * THREADS + threadIdx.x < p.size) own[k] = byParts(p.at.amps[index ^ p.offsets.ofItem(k)]);
         UNROLLED(k, HELD) at(slot ^ p.slots.ofItem(k)) = byParts(own[k]);
         __syncthreads();
         if (!isIdle) {
@@ -53,37 +56,36 @@ template <class Elements> DEVICE void multiplyTiles(const Tiles& p, amp* tile, E
         __syncthreads();
         // A thread reads only the slots that it fills next, so no barrier follows.
         UNROLLED(k, HELD) if (k * THREADS + threadIdx.x < p.size)
-            p.amps[index ^ p.indices.ofItem(k)] = at(slot ^ p.slots.ofItem(k));
+            p.at.amps[index ^ p.offsets.ofItem(k)] = at(slot ^ p.slots.ofItem(k));
     }
 }
 
 template <int CAPACITY> struct Dense {
-    amp elements[CAPACITY];
     Tiles tiles;
+    amp elements[CAPACITY];
 };
 
 template <int CAPACITY> DEVICE void dense(const Dense<CAPACITY>& p) {
     amp* elements = reinterpret_cast<amp*>(dynamicShared);
-    u32 targets = TILE_QUBITS - p.tiles.groupBits;
+    u32 targets = p.tiles.at.targets.len;
     for (u32 i = threadIdx.x; i < 1u << 2 * targets; i += THREADS) elements[i] = p.elements[i];
     multiplyTiles(p.tiles, elements + CAPACITY, [=](u32 row, u32 column) { return elements[(row << targets) + column]; });
 }
 
 struct WideDense {
-    Matrix matrix;
     Tiles tiles;
+    Matrix matrix;
 };
 
 DEVICE void wideDense(const WideDense& p) { multiplyTiles(p.tiles, reinterpret_cast<amp*>(dynamicShared), p.matrix); }
 
-// For groups too large for a tile. `inputs` is a copy of the amplitudes at `indices`, whose numbers are a row above
-// `groupBits` bits of group. A block computes SIDE rows of SIDE groups.
+// For groups too large for a tile. `inputs` is a copy of 2^groupBits groups from `firstGroup` on, with a row number above
+// a group number. A block computes SIDE rows of SIDE groups.
 struct Product {
+    Placement at;
     Matrix matrix;
-    amp* amps;
     const amp* inputs;
-    u32 targets, groupBits;
-    Span indices;
+    u64 firstGroup, groupBits;
 };
 
 constexpr int SIDE = WARP;
@@ -91,7 +93,7 @@ static_assert(SIDE * SIDE == ROWS * THREADS);
 
 DEVICE void product(const Product& p) {
     __shared__ amp elements[SIDE][SIDE + 1], inputs[SIDE][SIDE];
-    u64 dimension = bit(p.targets), groups = bit(p.groupBits), across = (groups + SIDE - 1) / SIDE;
+    u64 dimension = bit(p.at.targets.len), groups = bit(p.groupBits), across = (groups + SIDE - 1) / SIDE;
     u32 lane = threadIdx.x % SIDE, line = threadIdx.x / SIDE * ROWS;
     u32 side = dimension < SIDE ? dimension : SIDE;
     bool isTransposed = p.matrix.rowStride == 1;
@@ -115,7 +117,9 @@ DEVICE void product(const Product& p) {
             }
             __syncthreads();
         }
+        Pattern controls = p.at.selected();
+        u64 start = insertZeros(p.firstGroup + group, controls.mask | p.at.targets.mask()) | controls.value;
         UNROLLED(r, ROWS) if (group < groups && line + r < side)
-            p.amps[p.indices.member((firstRow + line + r) * groups + group)] = narrow(sums[r]);
+            p.at.amps[start | p.at.targets.scatter(firstRow + line + r)] = narrow(sums[r]);
     }
 }

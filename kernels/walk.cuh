@@ -40,6 +40,15 @@ struct Span {
     }
 };
 
+// Where a lone gate acts. It leads the parameter of every such kernel.
+struct Placement {
+    Qubits controls, targets;
+    u64 states;  // bit i is that of control i
+    amp* amps;
+
+    DEVICE Pattern selected() const { return {controls.mask(), controls.scatter(states)}; }
+};
+
 // coefficient · X^x · Z^z
 struct Term {
     c64 coefficient;

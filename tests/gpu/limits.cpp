@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 
 #include <numeric>
+#include <set>
+#include <utility>
 
 using namespace cases;
 
@@ -31,7 +33,6 @@ void launchesStayWithinLimits() {
     require(standIn().mostWorkItems < 1ull << 32, "a launch reached 2^32 work-items");
 }
 
-// No register has 64 qubits. A gate's controls are two words of its kernel's parameter, however many there are.
 void gatesCopyNothing() {
     startWithEndlessMemory();
     Qureg q = createQureg(MOST_QUBITS);
@@ -54,6 +55,64 @@ void gatesCopyNothing() {
         syncQuESTEnv();
     }
     require(standIn().numCalls > calls && standIn().copiesToDevice == copies, "a gate copied to the device");
+}
+
+// How the parameter of a lone gate's kernel starts.
+struct Qubits {
+    uint32_t len;
+    uint8_t entries[64];
+};
+struct Placement {
+    Qubits controls, targets;
+    uint64_t states;
+};
+
+// No register has 64 qubits. So each launch is given the controls that a small one lacks, all on 0 and ahead of its
+// own, which must change nothing. Its own are on 1, so a kernel that stopped short would act elsewhere.
+void kernelsTakeAllTheirControls() {
+    constexpr int N = 11;
+    static int numGiven;
+    static Qubits lastTargets;
+    static std::set<std::string> kernels;
+    start(), setQuESTFusion(0), setQuESTValidationEpsilon(0);
+    Qureg q = createCustomQureg(N, 0, 0, 1, 0);
+    auto check = [&](const Ints& controls, int numTargets, const std::function<void()>& apply) {
+        auto run = [&](auto beforeLaunch) {
+            initDebugState(q), syncQuESTEnv();
+            auto* plain = std::exchange(standIn().beforeLaunch, beforeLaunch);
+            apply(), syncQuESTEnv();
+            standIn().beforeLaunch = plain;
+            return readAmps(q);
+        };
+        numGiven = 0;
+        Amps wanted = run(standIn().beforeLaunch), widened = run([](const std::string& kernel, void* argument) {
+            if (kernel.find("reduce") != std::string::npos) return true;
+            auto& [own, targets, states] = *static_cast<Placement*>(argument);
+            std::copy_backward(own.entries, own.entries + own.len, own.entries + own.len + 64 - N);
+            std::iota(own.entries, own.entries + 64 - N, N);
+            states <<= 64 - N;
+            numGiven = own.len += 64 - N, lastTargets = targets, kernels.insert(kernel);
+            return true;
+        });
+        require(numGiven == int(controls.size()) + 64 - N && int(lastTargets.len) == numTargets, "a list was not passed");
+        require(widened == wanted, "a kernel misread " + std::to_string(numGiven) + " controls");
+    };
+    // The controls are every qubit but the targets, so one target makes 63 of them.
+    for (Ints targets : {Ints{0}, {5}, {7, 2}, {8, 1, 3, 2}, {1, 2, 3, 4, 5, 6}, {9, 8, 7, 6, 5, 4, 3, 2, 1}}) {
+        Ints controls;
+        for (int qubit = 0; qubit < N; qubit++)
+            if (!std::count(targets.begin(), targets.end(), qubit)) controls.push_back(qubit);
+        CompMatr dense = createCompMatr(targets.size());
+        DiagMatr diagonal = createDiagMatr(targets.size());
+        for (qindex i = 0; i < dense.numRows * dense.numRows; i++) dense.cpuElemsFlat[i] = qcomp(i % 7, 1);
+        for (qindex i = 0; i < diagonal.numElems; i++) diagonal.cpuElems[i] = qcomp(i, 1);
+        syncCompMatr(dense), syncDiagMatr(diagonal);
+        Ints states(controls.size(), 1);
+        check(controls, targets.size(), [&] { applyMultiStateControlledCompMatr(q, controls, states, targets, dense); });
+        check(controls, targets.size(), [&] { applyMultiStateControlledDiagMatr(q, controls, states, targets, diagonal); });
+    }
+    // Single precision has no use for mixLanes here, nor AMD's cards for dense_1024.
+    require(int(kernels.size()) == 9 - (sizeof(qreal) == 4) - standIn().isAmd(), "only " + std::to_string(kernels.size()) + " kernels were tried");
 }
 
 void smallerRegisterFollowsOutOfMemory() {
@@ -105,6 +164,7 @@ int main() {
     tally.runApart({
         {"launches stay within limits", launchesStayWithinLimits},
         {"gates copy nothing", gatesCopyNothing},
+        {"kernels take all their controls", kernelsTakeAllTheirControls},
         {"a smaller register follows out of memory", smallerRegisterFollowsOutOfMemory},
         {"rounds leak nothing", roundsLeakNothing},
         {"the host's memory is checked first where the GPU shares it", hostMemoryIsCheckedFirst},

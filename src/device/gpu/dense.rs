@@ -1,12 +1,13 @@
 //! Dense matrices on two or more targets. A group is the amplitudes that one product mixes.
 
 use super::kernel::{GpuAmp, Kernel};
-use super::walk::{Span, bits, walker};
+use super::target::Vendor;
+use super::walk::{Placement, Span, bits, walker};
 use super::{GpuBackend, reduce};
-use crate::device::{Coset, WideOp};
+use crate::device::{Coset, Operand, WideForm, WideOp};
 use crate::error::Result;
 use crate::op::MAX_DENSE_TARGETS;
-use crate::precision::{Amp, C64};
+use crate::precision::{Amp, C64, narrow};
 use crate::qubits::{Pattern, Qubits, bit, deposit, lowest};
 
 const TILE_QUBITS: u32 = 11;
@@ -26,7 +27,8 @@ const fn tiled(kernel: Kernel, rows: usize, elements: usize) -> Kernel {
 }
 
 static SMALL_DENSE: Kernel = tiled(walker!("dense.cu", "dense<64>", Dense<SMALL>), SMALL.isqrt(), SMALL);
-static LARGE_DENSE: Kernel = tiled(walker!("dense.cu", "dense<1024>", Dense<LARGE>), LARGE.isqrt(), LARGE);
+static LARGE_DENSE: Kernel = tiled(walker!("dense.cu", "dense<1024>", Dense<LARGE>), LARGE.isqrt(), LARGE)
+    .only_for(|target| target.vendor == Vendor::Nvidia);
 static WIDE_DENSE: Kernel = tiled(walker!("dense.cu", "wideDense", WideDense), 1 << MAX_TILED_TARGETS, 0);
 static PRODUCT: Kernel = walker!("dense.cu", "product", Product).defines(&[("TILE_QUBITS", TILE_QUBITS)]);
 
@@ -42,34 +44,33 @@ struct Matrix {
 
 #[repr(C)]
 struct Tiles {
-    amps: u64,
+    at: Placement,
     count: u64,
+    near: u64,
     size: u32,
-    group_bits: u32,
-    indices: Span,
+    offsets: Span,
     slots: Span,
 }
 
 #[repr(C)]
 struct Dense<const CAPACITY: usize> {
-    elements: [GpuAmp; CAPACITY],
     tiles: Tiles,
+    elements: [GpuAmp; CAPACITY],
 }
 
 #[repr(C)]
 struct WideDense {
-    matrix: Matrix,
     tiles: Tiles,
+    matrix: Matrix,
 }
 
 #[repr(C)]
 struct Product {
+    at: Placement,
     matrix: Matrix,
-    amps: u64,
     inputs: u64,
-    targets: u32,
-    group_bits: u32,
-    indices: Span,
+    first_group: u64,
+    group_bits: u64,
 }
 
 /// Splits the qubits that tell groups apart into the lowest `count`, or all if there are fewer, and the rest.
@@ -92,11 +93,11 @@ fn tiles(state: &GpuBackend, controls: Pattern, targets: &Qubits) -> Tiles {
     // A state with few groups leaves the others as zeros.
     slots.extend(group_slots);
     Tiles {
-        amps: state.address,
+        at: Placement::new(state.address, controls, *targets),
         count: 1 << far.count_ones(),
+        near,
         size: 1 << tile.count_ones(),
-        group_bits,
-        indices: Span::new(controls.value, bits(tile).chain(bits(far))),
+        offsets: Span::new(0, bits(tile)),
         slots: Span::new(0, slots),
     }
 }
@@ -117,6 +118,11 @@ pub fn apply(state: &GpuBackend, controls: Pattern, targets: &Qubits, matrix: &[
     let tiles = tiles(state, controls, targets);
     if matrix.len() <= SMALL {
         return launch::<SMALL>(state, &SMALL_DENSE, tiles.count, tiles, matrix);
+    }
+    if !LARGE_DENSE.takes_value(state.stream.device.target) {
+        let elements = Operand::host(matrix.iter().copied().map(narrow).collect::<Vec<_>>());
+        let form = WideForm::Dense { transpose: false };
+        return apply_wide(state, &WideOp { controls, targets: *targets, elements, form, conjugate: false }, false);
     }
     // Each block first copies the matrix, so it should have many tiles to use it on.
     let blocks = tiles.count.min(24 * u64::from(state.stream.device.multiprocessors));
@@ -141,9 +147,8 @@ pub fn apply_wide(state: &GpuBackend, op: &WideOp, transpose: bool) -> Result<()
     (0..1 << far.count_ones()).try_for_each(|batch| {
         let base = op.controls.value | deposit(batch, far);
         reduce::sum_into(state, inputs.address, state.address, &Coset { base, generators: Vec::new() }, &generators)?;
-        let (group_bits, indices) = (near.count_ones(), Span::new(base, generators.iter().copied()));
-        let product =
-            Product { matrix, amps: state.address, inputs: inputs.address, targets: num_targets, group_bits, indices };
+        let (at, group_bits) = (Placement::new(state.address, op.controls, op.targets), u64::from(near.count_ones()));
+        let product = Product { at, matrix, inputs: inputs.address, first_group: batch << group_bits, group_bits };
         // SAFETY: as above, and `inputs` holds the batch.
         unsafe { state.stream.launch(&PRODUCT, dimension.div_ceil(32) << group_bits.saturating_sub(5), &product) }
     })

@@ -1,13 +1,13 @@
 //! One Op in one sweep, and diagonals of any width. An Op travels whole in its kernel's parameter.
 
 use super::kernel::{GpuAmp, GpuC64, Kernel};
-use super::walk::{Span, THREADS, bits, blocks_for, walker};
+use super::walk::{Placement, THREADS, blocks_for, walker};
 use super::{GpuBackend, dense};
 use crate::device::WideOp;
 use crate::error::Result;
-use crate::op::{Action, Elements, MAX_DIAGONAL_TARGETS, Op};
+use crate::op::{Action, Op};
 use crate::precision::{Amp, C64, ONE, ZERO};
-use crate::qubits::{Pattern, Qubits, bit, lowest};
+use crate::qubits::{Pattern, Qubits, bit, deposit, members};
 
 static MIX_PAIRS: Kernel = walker!("gate.cu", "mixPairs", Pairs);
 static MIX_LANES: Kernel = walker!("gate.cu", "mixLanes", Pairs);
@@ -21,45 +21,42 @@ pub(super) static KERNELS: &[&Kernel] = &[&MIX_PAIRS, &MIX_LANES, &SCALE, &DIAGO
 /// The amplitudes in one 32-byte sector of device memory.
 const SECTOR: u64 = 32 / size_of::<Amp>() as u64;
 
+/// A diagonal with more entries takes two launches, so that the parameter is small enough for any card.
+const MAX_ENTRIES: usize = 128;
+
 #[repr(C)]
 struct Pairs {
+    at: Placement,
     matrix: [GpuAmp; 4],
-    amps: u64,
     count: u64,
     first: Pattern,
-    flip: u64,
     signs: u64,
 }
 
 #[repr(C)]
 struct Scaling {
+    at: Placement,
     factors: [GpuAmp; 2],
-    amps: u64,
     count: u64,
-    controls: Pattern,
-    signs: u64,
 }
 
 #[repr(C)]
 struct Selection {
-    amps: u64,
+    at: Placement,
     count: u64,
-    indices: Span,
-    entries: Span,
+    entry_of_item: [u64; 4],
 }
 
 #[repr(C)]
 struct Diagonal {
-    entries: [GpuAmp; THREADS as usize],
     selection: Selection,
-    num_entries: u64,
+    entries: [GpuAmp; MAX_ENTRIES],
 }
-const _: () = assert!(1 << MAX_DIAGONAL_TARGETS <= THREADS);
 
 #[repr(C)]
 struct WideDiagonal {
-    exponent: GpuC64,
     selection: Selection,
+    exponent: GpuC64,
     entries: u64,
     conjugate: u64,
 }
@@ -72,7 +69,9 @@ pub fn apply(state: &GpuBackend, op: &Op) -> Result<()> {
             Ok(matrix) => mix(state, controls, targets.mask(), 0, matrix),
             Err(_) => dense::apply(state, controls, targets, matrix),
         },
-        Action::Diagonal { targets, entries } => diagonal(state, controls, *targets, entries.clone()),
+        Action::Diagonal { targets, entries } => {
+            diagonal(state, implied_controls(controls, targets, entries), targets, entries)
+        }
         Action::Pauli { identity, term } if term.x == 0 => {
             scale(state, controls, term.z, [identity + term.coefficient, identity - term.coefficient])
         }
@@ -81,8 +80,7 @@ pub fn apply(state: &GpuBackend, op: &Op) -> Result<()> {
         }
         Action::Swap(a, b) => {
             let flip = bit(*a) | bit(*b);
-            let first = Pattern { mask: controls.mask | flip, value: controls.value | bit(*a) };
-            launch_pairs(state, &MIX_PAIRS, first, flip, 0, [ZERO, ONE, ONE, ZERO])
+            launch_pairs(state, controls, Pattern { mask: flip, value: bit(*a) }, flip, 0, [ZERO, ONE, ONE, ZERO])
         }
     }
 }
@@ -93,68 +91,71 @@ fn matches(state: &GpuBackend, pattern: Pattern) -> u64 {
 
 /// The first of each pair has 0 for the highest qubit of `flip`.
 fn mix(state: &GpuBackend, controls: Pattern, flip: u64, signs: u64, matrix: [C64; 4]) -> Result<()> {
-    if flip < SECTOR && controls.mask.is_multiple_of(SECTOR) {
-        return launch_pairs(state, &MIX_LANES, controls, flip, signs, matrix);
-    }
-    let first = Pattern { mask: controls.mask | 1 << flip.ilog2(), ..controls };
-    launch_pairs(state, &MIX_PAIRS, first, flip, signs, matrix)
+    let is_by_lanes = flip < SECTOR && controls.mask.is_multiple_of(SECTOR);
+    let first = Pattern { mask: if is_by_lanes { 0 } else { 1 << flip.ilog2() }, value: 0 };
+    launch_pairs(state, controls, first, flip, signs, matrix)
 }
 
+/// With no pattern for the `first` of each pair, each half has a lane of its own.
 fn launch_pairs(
     state: &GpuBackend,
-    kernel: &Kernel,
+    controls: Pattern,
     first: Pattern,
     flip: u64,
     signs: u64,
     matrix: [C64; 4],
 ) -> Result<()> {
-    let count = matches(state, first);
-    let items = if first.mask & flip == 0 { count } else { 2 * count };
-    let pairs = Pairs { matrix: matrix.map(GpuAmp::from), amps: state.address, count, first, flip, signs };
+    let count = matches(state, controls) >> first.mask.count_ones();
+    let (kernel, items) = if first.mask == 0 { (&MIX_LANES, count) } else { (&MIX_PAIRS, 2 * count) };
+    let at = Placement::new(state.address, controls, members(flip).collect());
+    let pairs = Pairs { at, matrix: matrix.map(GpuAmp::from), count, first, signs };
     // SAFETY: every qubit is the state's.
     unsafe { state.stream.launch(kernel, blocks_for(items), &pairs) }
 }
 
 fn scale(state: &GpuBackend, controls: Pattern, signs: u64, factors: [C64; 2]) -> Result<()> {
-    let count = matches(state, controls);
-    let scaling = Scaling { factors: factors.map(GpuAmp::from), amps: state.address, count, controls, signs };
+    let (at, count) = (Placement::new(state.address, controls, members(signs).collect()), matches(state, controls));
     // SAFETY: every qubit is the state's.
-    unsafe { state.stream.launch(&SCALE, blocks_for(count), &scaling) }
-}
-
-fn select(state: &GpuBackend, controls: Pattern, targets: &Qubits) -> Selection {
-    let free = bits(lowest(state.num_qubits) & !controls.mask);
-    let entries = Span::new(0, free.clone().map(|qubit| targets.gather(qubit)));
-    Selection {
-        amps: state.address,
-        count: matches(state, controls),
-        indices: Span::new(controls.value, free),
-        entries,
+    unsafe {
+        state.stream.launch(&SCALE, blocks_for(count), &Scaling { at, factors: factors.map(GpuAmp::from), count })
     }
 }
 
-fn diagonal(state: &GpuBackend, mut controls: Pattern, mut targets: Qubits, mut entries: Elements) -> Result<()> {
-    // A target with nothing but ones for one of its values is a control, which halves the memory touched.
-    for (position, &target) in targets.clone().iter().enumerate().rev() {
-        let half =
-            |value| entries.iter().enumerate().filter(move |(i, _)| i >> position & 1 == value).map(|pair| *pair.1);
-        if let Some(active) = (0..2).find(|value| half(1 - value).all(|entry| entry == ONE)) {
-            entries = half(active).collect();
-            targets = targets.iter().copied().filter(|&other| other != target).collect();
-            controls = Pattern { mask: controls.mask | bit(target), value: controls.value | (active as u64) << target };
-        }
+fn select(state: &GpuBackend, controls: Pattern, targets: Qubits) -> Selection {
+    let entry_of_item = [0, 1, 2, 3].map(|item| targets.gather(deposit(item * u64::from(THREADS), !controls.mask)));
+    Selection { at: Placement::new(state.address, controls, targets), count: matches(state, controls), entry_of_item }
+}
+
+/// A target is a control if the entries are all 1 for one of its values.
+fn implied_controls(mut controls: Pattern, targets: &Qubits, entries: &[C64]) -> Pattern {
+    for &target in targets.iter() {
+        let with = |value: u64| Pattern { mask: controls.mask | bit(target), value: controls.value | value << target };
+        let is_idle = |half: Pattern| {
+            let (mask, value) = (targets.gather(half.mask), targets.gather(half.value));
+            entries.iter().zip(0..).all(|(&entry, row)| row & mask != value || entry == ONE)
+        };
+        controls = [1, 0].into_iter().find(|value| is_idle(with(1 - value))).map_or(controls, with);
     }
-    if targets.len() <= 1 {
-        return scale(state, controls, targets.mask(), [entries[0], entries[targets.len()]]);
+    controls
+}
+
+/// The `controls` may cover some of the targets.
+fn diagonal(state: &GpuBackend, controls: Pattern, targets: &Qubits, entries: &[C64]) -> Result<()> {
+    let open: Qubits = members(targets.mask() & !controls.mask).collect();
+    let entry = |number: usize| entries[targets.gather(controls.value | open.scatter(number as u64)) as usize];
+    if open.len() <= 1 {
+        return scale(state, controls, open.mask(), [entry(0), entry(1)]);
     }
-    let diagonal = Diagonal {
-        entries: std::array::from_fn(|i| entries.get(i).map_or(GpuAmp::default(), |&entry| entry.into())),
-        selection: select(state, controls, &targets),
-        num_entries: entries.len() as u64,
-    };
+    if 1 << open.len() > MAX_ENTRIES {
+        let top = bit(open[open.len() - 1]);
+        let half = |value| Pattern { mask: controls.mask | top, value: controls.value | value };
+        return [0, top].into_iter().try_for_each(|value| diagonal(state, half(value), targets, entries));
+    }
+    let mut diagonal = Diagonal { selection: select(state, controls, open), entries: [GpuAmp::default(); _] };
+    (0..1 << open.len()).for_each(|number| diagonal.entries[number] = entry(number).into());
     // Each block first copies the entries, so with many of them it takes more amplitudes.
     let blocks = blocks_for(diagonal.selection.count);
-    let blocks = (blocks >> targets.len().saturating_sub(5)).max(blocks.min(1024));
+    let blocks = (blocks >> open.len().saturating_sub(5)).max(blocks.min(1024));
     // SAFETY: every qubit is the state's.
     unsafe { state.stream.launch(&DIAGONAL, blocks, &diagonal) }
 }
@@ -162,7 +163,7 @@ fn diagonal(state: &GpuBackend, mut controls: Pattern, mut targets: Qubits, mut 
 pub fn wide_diagonal(state: &GpuBackend, op: &WideOp, exponent: C64) -> Result<()> {
     assert_eq!(op.elements.num_qubits as usize, op.targets.len());
     let entries = state.resident(&op.elements)?;
-    let selection = select(state, op.controls, &op.targets);
+    let selection = select(state, op.controls, op.targets);
     let blocks = blocks_for(selection.count);
     let diagonal = WideDiagonal {
         exponent: GpuC64(exponent),

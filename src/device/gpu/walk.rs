@@ -2,7 +2,7 @@
 
 use super::kernel::GpuC64;
 use crate::op::PauliTerm;
-use crate::qubits::{MAX_QUBITS, bit, members};
+use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, members};
 use bytemuck::{Pod, Zeroable};
 
 pub const THREAD_BITS: u32 = 8;
@@ -39,6 +39,23 @@ impl Span {
         let mut span = Self { base, generators: [0; MAX_QUBITS] };
         generators.into_iter().enumerate().for_each(|(i, generator)| span.generators[i] = generator);
         span
+    }
+}
+
+/// Where a lone gate acts.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Placement {
+    controls: Qubits,
+    targets: Qubits,
+    states: u64,
+    amps: u64,
+}
+
+impl Placement {
+    pub fn new(amps: u64, controls: Pattern, targets: Qubits) -> Self {
+        let list: Qubits = members(controls.mask).collect();
+        Self { controls: list, targets, states: list.gather(controls.value), amps }
     }
 }
 
