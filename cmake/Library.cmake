@@ -26,9 +26,10 @@ foreach(part calculations channels debug decoherence environment experimental in
 endforeach()
 
 # Version 3's headers are made here, since some file systems could not check out QuEST.h beside quest.h.
+set(rest_of_QuEST_complex "#ifndef __cplusplus\n#include <tgmath.h>\n#endif\n")
 foreach(name QuEST QuEST_complex QuEST_precision)
   file(CONFIGURE OUTPUT "${quest_made_headers}/${name}.h"
-       CONTENT "#define BEQUEST_ONLY_VERSION_3\n#include \"quest/include/deprecated.h\"\n")
+       CONTENT "#define BEQUEST_ONLY_VERSION_3\n#include \"quest/include/deprecated.h\"\n${rest_of_${name}}")
 endforeach()
 
 # The library

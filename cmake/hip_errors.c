@@ -9,7 +9,8 @@ enum { HIP_SUCCESS = 0, HIP_ERROR_UNKNOWN = 999 };
 int hipGetLastError(void) {
     /* A queued gate has not had its chance to fail yet. */
     if (isQuESTEnvInit()) syncQuESTEnv();
-    return getQuESTLastError() ? HIP_ERROR_UNKNOWN : HIP_SUCCESS;
+    /* Reading resets it, as in HIP. */
+    return _takeQuESTErrorFlag() ? HIP_ERROR_UNKNOWN : HIP_SUCCESS;
 }
 
 const char* hipGetErrorString(int error) {

@@ -17,6 +17,7 @@ int main(void) {
     if (hipGetLastError() != 0) return 1;
     applyHadamard(qureg, 7);
     if (!strstr(hipGetErrorString(hipGetLastError()), "Invalid target")) return 2;
+    if (hipGetLastError() != 0) return 3;
     printf("probability %.3f\n", calcProbOfBasisState(qureg, 2));
     return 0;
 }
