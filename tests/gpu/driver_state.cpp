@@ -1,21 +1,9 @@
 // What only a real driver can show: its memory and contexts, as another user of CUDA in the process sees them.
-#include "../isolated/cases.hpp"
-
-#include <dlfcn.h>
+#include "cuda_calls.hpp"
 
 using namespace cases;
 
 namespace {
-
-template <class... Arguments> void cuda(const char* name, Arguments... arguments) {
-    auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name));
-    require(function && function(arguments...) == 0, std::string(name) + " failed");
-}
-
-void enterPrimaryContext() {
-    void* context;
-    cuda("cuInit", 0), cuda("cuDevicePrimaryCtxRetain", &context, 0), cuda("cuCtxSetCurrent", context);
-}
 
 size_t freeBytes() {
     size_t free, total;
@@ -56,7 +44,7 @@ void roundsLeakNothing() {
 }  // namespace
 
 int main(int, char** argv) {
-    chooseDevice(argv);
+    chooseNvidia(argv);
     Tally tally;
     if (hasArgument(argv, "alone")) tally.runApart({{"rounds leak nothing", roundsLeakNothing}});
     tally.runApart({

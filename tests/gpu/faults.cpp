@@ -100,10 +100,8 @@ int main() {
 
     std::ifstream kernels(KERNEL_LIST);
     int numKernels = 0;
-    for (std::string name; kernels >> name; numKernels++) {
-        bool isTooLarge = standIn().isAmd() && name == "bequest_dense_1024";
-        require(standIn().launches.count(name) != isTooLarge, "the tour never used, or should not have used, " + name);
-    }
+    for (std::string name; kernels >> name; numKernels++)
+        require(standIn().launches.count(name) == standIn().launchesKernel(name), "the tour's use of " + name + " is unexpected");
     std::printf("%d kernels, %ld driver calls, %d failures tried, %d mishandled\n", numKernels, standIn().numCalls, numTried, numFailed);
     return numFailed || !numKernels;
 }

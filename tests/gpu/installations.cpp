@@ -12,12 +12,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-struct TemporaryFolder {
-    std::string name = fs::temp_directory_path() / "bequest-XXXXXX";
-    TemporaryFolder() { require(mkdtemp(name.data()), "no folder could be made"); }
-    ~TemporaryFolder() { fs::remove_all(name); }
-};
-
 void oldDriverIsNamed() {
     standIn().version = 11080;
     requireRefusal(start, "supports CUDA 11.8");

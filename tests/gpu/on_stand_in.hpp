@@ -5,9 +5,17 @@
 #include "stand_in/stand_in.hpp"
 #include "tour.hpp"
 
+#include <filesystem>
+
 namespace cases {
 
 inline Tour tour;
+
+struct TemporaryFolder {
+    std::string name = std::filesystem::temp_directory_path() / "bequest-XXXXXX";
+    TemporaryFolder() { require(mkdtemp(name.data()), "no folder could be made"); }
+    ~TemporaryFolder() { std::filesystem::remove_all(name); }
+};
 
 inline void start() {
     watchErrors(tour);

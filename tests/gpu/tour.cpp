@@ -242,7 +242,7 @@ bool proveKernels() {
     watched = &tour;
     initCustomQuESTEnv(0, 1, 0);
     setQuESTValidationEpsilon(0);
-    tour.oneState(Tour::FEWEST_QUBITS), tour.twoStates(6), tour.densityMatrix(4);
+    tour.everyKernel();
     std::fflush(stdout);
     _exit(tour.numWrong > 0);
 }

@@ -33,6 +33,8 @@ struct Tour {
     void oneState(int numQubits);
     void twoStates(int numQubits);
     void densityMatrix(int numQubits);
+    // All three, at the smallest sizes that use every kernel.
+    void everyKernel() { oneState(FEWEST_QUBITS), twoStates(6), densityMatrix(4); }
 };
 
 // Makes errors throw a Refusal, and counts them in `tour`.

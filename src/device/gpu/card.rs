@@ -25,6 +25,8 @@ pub struct Card {
     pub max_blocks: u32,
     /// The threads that give each of a multiprocessor's four SIMD units some work.
     pub busy_threads: u32,
+    /// Whether the kernel of this name gives a known answer.
+    pub passes_trial: fn(&str) -> Result<bool>,
     shares_host_memory: bool,
     device: c_int,
     context: OnceLock<Handle>,
@@ -32,7 +34,7 @@ pub struct Card {
 
 impl Card {
     /// Checks one of the runtime's GPUs, without creating a context on it.
-    pub fn inspect(runtime: &'static Runtime, ordinal: u32) -> Result<Self> {
+    pub fn inspect(runtime: &'static Runtime, ordinal: u32, passes_trial: fn(&str) -> Result<bool>) -> Result<Self> {
         let (api, driver) = (&runtime.api, &runtime.driver);
         let (mut device, mut name, mut uuid) = (0, [0; 256], [0; 16]);
         // SAFETY: each output is as large as the runtime expects.
@@ -66,6 +68,7 @@ impl Card {
             max_blocks: attribute(numbers.max_blocks)?,
             busy_threads: 4 * attribute(numbers.lanes)?,
             shares_host_memory: attribute(numbers.shares_host_memory)? != 0,
+            passes_trial,
             device,
             context: OnceLock::new(),
         })

@@ -27,14 +27,16 @@ pub struct Kernel {
     pub(super) threads: u32,
     pub(super) parameter_bytes: usize,
     pub(super) shared_bytes: u32,
-    pub(super) function: OnceLock<Handle>,
+    /// Its function, and the checksum of the machine code.
+    pub(super) loaded: OnceLock<(Handle, u32)>,
+    /// The same function, once it may touch a user's state.
+    pub(super) trusted: OnceLock<Handle>,
 }
 
 impl Kernel {
     /// `entry` may have template arguments. Compiling fails unless its parameter is as large as `Parameter`.
     pub const fn new<Parameter>(sources: &'static [Source], entry: &'static str, threads: u32) -> Self {
         let parameter_bytes = size_of::<Parameter>();
-        let function = OnceLock::new();
         Self {
             sources,
             entry,
@@ -44,7 +46,8 @@ impl Kernel {
             threads,
             parameter_bytes,
             shared_bytes: 0,
-            function,
+            loaded: OnceLock::new(),
+            trusted: OnceLock::new(),
         }
     }
 

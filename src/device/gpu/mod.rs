@@ -15,6 +15,7 @@ mod overwrite;
 mod pass;
 mod pauli_sum;
 mod permute;
+mod proof;
 mod reduce;
 mod runtime;
 mod sampling;
@@ -50,8 +51,6 @@ pub enum Availability {
 pub struct Info {
     /// Such as "NVIDIA H200 (sm_90)".
     pub card: String,
-    pub name: String,
-    pub architecture: u32,
     pub uuid: [u8; 16],
     pub total_memory: u64,
     pub free_memory: u64,
@@ -95,14 +94,7 @@ pub fn select(ordinal: u32) -> Result<()> {
 pub fn info() -> Result<Info> {
     let card = device()?;
     let (free_memory, total_memory) = card.memory()?;
-    Ok(Info {
-        card: card.name.clone(),
-        name: card.name.clone(),
-        architecture: card.target.architecture,
-        uuid: card.uuid,
-        total_memory,
-        free_memory,
-    })
+    Ok(Info { card: card.name.clone(), uuid: card.uuid, total_memory, free_memory })
 }
 
 fn device() -> Result<&'static Card> {
@@ -121,7 +113,7 @@ fn inspect(ordinal: u32) -> Result<Card> {
     let runtime = Runtime::find()?.filter(|runtime| ordinal < runtime.num_devices);
     let runtime = runtime.ok_or_else(|| Error::Device(format!("There is no GPU {ordinal}, of {} found.", count())))?;
     runtime.check_health()?;
-    let card = Card::inspect(runtime, ordinal)?;
+    let card = Card::inspect(runtime, ordinal, proof::passes)?;
     if !catalogue::kernels(card.target).all(|kernel| loader::is_built_in(&card, kernel)) {
         loader::find_compiler(&card)?;
     }

@@ -42,6 +42,8 @@ struct StandIn {
     bool isThreadBound = false;
 
     bool isAmd() const { return architecture[0] == 'g'; }
+    // One kernel's parameter is too large for AMD's cards, which use another in its place.
+    bool launchesKernel(const std::string& name) const { return !isAmd() || name != "bequest_dense_1024"; }
 };
 
 StandIn& standIn();
