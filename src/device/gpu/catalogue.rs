@@ -6,6 +6,7 @@ use super::target::Target;
 use super::{dense, gate, overwrite, pass, pauli_sum, permute, reduce, sampling, sparse};
 use crate::error::Result;
 use crate::invalid;
+use crate::sys::pool::Team;
 
 /// Those that a card of this kind may launch.
 pub fn kernels(target: Target) -> impl Iterator<Item = &'static Kernel> {
@@ -39,10 +40,12 @@ impl KernelBuilder {
 
     /// Every kernel, in the form that a build takes through `BEQUEST_KERNELS`. Such lists can be joined end to end.
     pub fn build(&self) -> Result<Vec<u8>> {
-        let record = |kernel: &Kernel| {
-            let program = kernel.program(self.target);
-            Ok(built_in::record(&program, self.compiler.release(), &self.compiler.machine_code(&program)?))
+        let programs: Vec<_> = kernels(self.target).map(|kernel| kernel.program(self.target)).collect();
+        let record = |number: u64| {
+            let program = &programs[number as usize];
+            Ok(built_in::record(program, self.compiler.release(), &self.compiler.machine_code(program)?))
         };
-        kernels(self.target).map(record).collect::<Result<Vec<_>>>().map(|records| records.concat())
+        let records = Team::new(true).map(programs.len() as u64, u64::MAX, record);
+        records.into_iter().collect::<Result<Vec<_>>>().map(|records| records.concat())
     }
 }

@@ -3,7 +3,8 @@
 use super::target::Vendor;
 use crate::sys::variables;
 use std::error::Error as _;
-use std::ffi::c_int;
+use std::ffi::{CStr, OsStr, c_int};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// A library that is never closed, so its functions can be kept.
@@ -87,8 +88,18 @@ pub fn children(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     paths
 }
 
-/// Where a library may be: its `names` on the loader's path, then its copies in the vendor's toolkits, then those in
-/// the `wheels`, which are folders within a Python environment's packages.
+/// The folder of Python packages, if this library is part of one. Their environment may not have been activated.
+fn own_packages() -> Option<PathBuf> {
+    // SAFETY: zeros are null pointers, and on success dladdr gives the file's name as a C string.
+    let file = unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        (libc::dladdr(own_packages as *const _, &mut found) != 0).then(|| CStr::from_ptr(found.dli_fname))?
+    };
+    Some(Path::new(OsStr::from_bytes(file.to_bytes())).parent()?.parent()?.into())
+}
+
+/// Where a library may be: its `names` on the loader's path, then its copies in the `wheels` (folders of Python
+/// packages) that were installed with us, then those in the vendor's toolkits and in other Python environments.
 pub fn candidates(vendor: Vendor, names: &[&str], wheels: &[&str]) -> impl Iterator<Item = PathBuf> {
     let (homes, roots, versioned): (&[&str], &[&str], _) = match vendor {
         Vendor::Nvidia => {
@@ -104,13 +115,15 @@ pub fn candidates(vendor: Vendor, names: &[&str], wheels: &[&str]) -> impl Itera
     prefixes.extend(dirs::home_dir().map(|home| home.join(".local")));
     prefixes.extend(children(Path::new(versioned.0), versioned.1));
 
-    let folders = prefixes.into_iter().filter(|prefix| prefix.is_absolute()).flat_map(move |prefix| {
+    let in_wheels = move |packages: PathBuf| wheels.iter().map(move |wheel| packages.join(wheel).join("lib"));
+    let in_prefixes = prefixes.into_iter().flat_map(move |prefix| {
         let pythons = children(&prefix.join("lib"), "python3");
         let packages =
             pythons.into_iter().flat_map(|python| ["site-packages", "dist-packages"].map(|p| python.join(p)));
-        let wheels = packages.flat_map(move |folder| wheels.iter().map(move |wheel| folder.join(wheel).join("lib")));
-        [prefix.join("lib64"), prefix.join("lib")].into_iter().chain(wheels)
+        [prefix.join("lib64"), prefix.join("lib")].into_iter().chain(packages.flat_map(in_wheels))
     });
+    let folders = own_packages().into_iter().flat_map(in_wheels).chain(in_prefixes);
+    let folders = folders.filter(|folder| folder.is_absolute());
     let files = folders.flat_map(move |folder| names.iter().map(move |name| folder.join(name)));
     names.iter().map(PathBuf::from).chain(files.filter(|file| file.is_file()))
 }
