@@ -11,9 +11,10 @@ fn setting(name: &str) -> Option<String> {
 
 fn main() {
     let soname = setting("BEQUEST_SONAME");
-    println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,{}", soname.as_deref().unwrap_or("libQuEST.so.4"));
+    // Not rustc-link-arg-cdylib, which cargo also applies to the libraries of crates that depend on this one.
+    println!("cargo::rustc-link-arg=-Wl,-soname,{}", soname.as_deref().unwrap_or("libQuEST.so.4"));
     if let Some(folders) = setting("BEQUEST_RPATH") {
-        println!("cargo::rustc-link-arg-cdylib=-Wl,-rpath,{folders}");
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{folders}");
     }
 
     let kernels = setting("BEQUEST_KERNELS").map_or_else(Vec::new, |file| {
