@@ -1,18 +1,31 @@
-// The tour on a real GPU: closed_forms [QUBITS]. What needs two states gets one qubit fewer, and the density matrix
-// half as many as that.
+// The tour on a real GPU: closed_forms [QUBITS | largest]. What needs two states gets one qubit fewer, and the density
+// matrix half as many as that.
 #include "tour.hpp"
 
 #include <cstdio>
 #include <cstdlib>
 
+// The most qubits that fit, with a GiB to spare.
+static int mostQubits() {
+    Qureg spare = createCustomQureg(sizeof(qreal) == 4 ? 27 : 26, 0, 0, 1, 0);
+    int numQubits = 40;
+    for (; numQubits > Tour::FEWEST_QUBITS; numQubits--) try {
+        destroyQureg(createCustomQureg(numQubits, 0, 0, 1, 0));
+        break;
+    } catch (const Refusal&) {}
+    destroyQureg(spare);
+    return numQubits;
+}
+
 int main(int argc, char** argv) {
-    int numQubits = argc > 1 ? std::atoi(argv[1]) : 23;
     setenv("QUEST_GPU", "on", true);
     initQuESTEnv();
     if (!getQuESTEnv().isGpuAccelerated) return std::puts("skipped: there is no usable GPU"), 77;
 
     Tour tour;
     watchErrors(tour);
+    int numQubits = argc == 1 ? 23 : argv[1] == std::string("largest") ? mostQubits() : std::atoi(argv[1]);
+    tour.numRefusals = 0;
     tour.play = [&](const std::string& name, const Tour::Action& scene) {
         int before = tour.numWrong + tour.numRefusals;
         try {

@@ -33,6 +33,26 @@ void launchesStayWithinLimits() {
     require(standIn().mostWorkItems < 1ull << 32, "a launch reached 2^32 work-items");
 }
 
+// A thread for each amplitude, or for each pair, would pass AMD's limit from 32 or 33 qubits on.
+void largestRegistersOfAnMi355xRun() {
+    startWithEndlessMemory();
+    standIn().memory = 288ull << 30;
+    for (int fusion : {0, 1})
+        for (int n = 31; n <= 34; n++) {
+            setQuESTFusion(fusion);
+            Qureg q = createQureg(n);
+            initDebugState(q), syncQuESTEnv();
+            for (auto gate : {applyPauliZ, applyHadamard})
+                for (int target : {0, n - 1}) {
+                    standIn().mostWorkItems = 0;
+                    gate(q, target), syncQuESTEnv();
+                    require(standIn().mostWorkItems && standIn().mostWorkItems < 1ull << 32, "a gate's launch was missing or too large");
+                }
+            destroyQureg(q);
+        }
+    requireRefusal([] { createQureg(36); }, "available");
+}
+
 void gatesCopyNothing() {
     startWithEndlessMemory();
     Qureg q = createQureg(MOST_QUBITS);
@@ -163,6 +183,7 @@ int main() {
     Tally tally;
     tally.runApart({
         {"launches stay within limits", launchesStayWithinLimits},
+        {"the largest registers of an MI355X run", largestRegistersOfAnMi355xRun},
         {"gates copy nothing", gatesCopyNothing},
         {"kernels take all their controls", kernelsTakeAllTheirControls},
         {"a smaller register follows out of memory", smallerRegisterFollowsOutOfMemory},

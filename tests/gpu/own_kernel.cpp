@@ -1,4 +1,5 @@
-// A program's own kernel on gpuAmps sees the gate before it, with no sync: own_kernel gpu [emulated]
+// A program's own work on the GPU: own_kernel gpu [emulated]. Its kernel on gpuAmps sees the gate before it with no sync,
+// and syncQuESTEnv waits for its streams.
 #include "cuda_calls.hpp"
 
 using namespace cases;
@@ -54,6 +55,19 @@ void gatesAreSeen(int numQubits, const std::function<qreal(const qcomp*)>& realP
     requireNear(realPart(q.gpuAmps + last / 2), std::sqrt(0.5), "the amplitude after a swap");
 }
 
+// The stream is not ordered with any other, and its work is a thousand times longer than the calls that queue it.
+void ownStreamIsAwaited() {
+    constexpr size_t BYTES = 1 << 30;
+    constexpr unsigned NON_BLOCKING = 1;
+    initQuESTEnv();
+    void *stream, *memory;
+    enterPrimaryContext();
+    cuda("cuStreamCreate", &stream, NON_BLOCKING), cuda("cuMemAlloc_v2", &memory, BYTES);
+    for (int round = 0; round < 100; round++) cuda("cuMemsetD8Async", memory, round, BYTES, stream);
+    syncQuESTEnv();
+    cuda("cuStreamQuery", stream);
+}
+
 }  // namespace
 
 int main(int, char** argv) {
@@ -62,6 +76,7 @@ int main(int, char** argv) {
     auto onStandIn = [] { gatesAreSeen(14, [](const qcomp* address) { return address->real(); }); };
     auto onGpu = [] { gatesAreSeen(26, OwnKernel()); };
     Tally tally;
-    tally.runApart({{"gates are seen", hasArgument(argv, "emulated") ? +onStandIn : +onGpu}});
+    if (hasArgument(argv, "emulated")) tally.runApart({{"gates are seen", onStandIn}});
+    else tally.runApart({{"gates are seen", onGpu}, {"syncQuESTEnv waits for the program's stream", ownStreamIsAwaited}});
     return tally.finish();
 }
