@@ -89,7 +89,6 @@ impl Kernel {
     pub(super) fn program(&self, target: Target) -> Program {
         let standard = [
             ("SINGLE_PRECISION", cfg!(feature = "f32").into()),
-            ("ARCHITECTURE", if target.vendor == Vendor::Nvidia { target.architecture } else { 0 }),
             ("HIP", (target.vendor == Vendor::Amd).into()),
             ("FP64_TENSOR_CORES", target.has_fp64_tensor_cores().into()),
             ("ASYNC_COPIES", target.has_async_copies().into()),
