@@ -208,6 +208,28 @@ typedef struct {
     int *handle;
 } SparseMatr;
 
+/**
+ * A circuit with its measurements and classical control. It cannot be changed once created.
+ */
+typedef struct {
+    /**
+     * The number of qubits, which are numbered in the order of their declaration.
+     */
+    int numQubits;
+    /**
+     * The number of classical bits, in the order of their declaration.
+     */
+    int numBits;
+    /**
+     * The number of inputs, in the order of their declaration.
+     */
+    int numParams;
+    /**
+     * Identifies the program to the library.
+     */
+    int *handle;
+} QasmProgram;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -1658,6 +1680,44 @@ void sortPauliStrSumLexicographic(PauliStrSum sum);
  * Sorts the terms by falling magnitude of their coefficients. Equal magnitudes keep their order.
  */
 void sortPauliStrSumMagnitude(PauliStrSum sum);
+
+/**
+ * Reads OpenQASM 2 or 3. The text may include `qelib1.inc` and `stdgates.inc`, which are built in.
+ */
+QasmProgram createQasmProgram(const char *text);
+
+/**
+ * Reads a file of OpenQASM 2 or 3, which may also include the files in its folder.
+ */
+QasmProgram createQasmProgramFromFile(const char *path);
+
+/**
+ * Frees a program.
+ */
+void destroyQasmProgram(QasmProgram program);
+
+/**
+ * Prints a program's registers and inputs, and how many instructions of each kind it has.
+ */
+void reportQasmProgram(QasmProgram program);
+
+/**
+ * Runs one shot on the register's present state, and writes `numBits` values, each 0 or 1, to `outBits`. `params` has
+ * the `numParams` values of the inputs. A list with no values may be null.
+ */
+void applyQasmProgram(Qureg qureg, QasmProgram program, const qreal *params, int *outBits);
+
+/**
+ * Runs `numShots` independent shots, each from the register's present state, which is left as it is. It writes
+ * `numBits` values for each shot to `outBits`, one shot after another.
+ */
+void sampleQasmProgram(int *outBits, Qureg qureg, QasmProgram program, const qreal *params, qindex numShots);
+
+/**
+ * With 1, each `mix` function on this statevector applies one of its channel's Kraus operators, drawn with its
+ * probability. With 0, as at first, they are errors. A density matrix takes whole channels either way.
+ */
+void setQuregNoiseSampling(Qureg qureg, int isOn);
 
 /**
  * Creates a state vector, deployed as suits its size.

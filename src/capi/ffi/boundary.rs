@@ -116,5 +116,5 @@ neutral!(qcomp => qcomp::new(Real::NAN, Real::NAN));
 // SAFETY: these hold only numbers, flags and raw pointers.
 neutral!(
     QuESTEnv, Qureg, CompMatr1, CompMatr2, CompMatr, DiagMatr1, DiagMatr2, DiagMatr, FullStateDiagMatr, PauliStr,
-    PauliStrSum, SuperOp, KrausMap, SparseMatr => unsafe { std::mem::zeroed() }
+    PauliStrSum, SuperOp, KrausMap, SparseMatr, QasmProgram => unsafe { std::mem::zeroed() }
 );

@@ -9,6 +9,7 @@ pub mod operators;
 pub mod output;
 pub mod pointers;
 mod precision;
+pub mod programs;
 pub mod quregs;
 pub mod registers;
 pub mod sparse;

@@ -196,3 +196,17 @@ pub struct SparseMatr {
     /// Identifies the matrix to the library.
     pub handle: *mut c_int,
 }
+
+/// A circuit with its measurements and classical control. It cannot be changed once created.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct QasmProgram {
+    /// The number of qubits, which are numbered in the order of their declaration.
+    pub numQubits: c_int,
+    /// The number of classical bits, in the order of their declaration.
+    pub numBits: c_int,
+    /// The number of inputs, in the order of their declaration.
+    pub numParams: c_int,
+    /// Identifies the program to the library.
+    pub handle: *mut c_int,
+}

@@ -151,6 +151,16 @@ impl Channel {
         self.is_mixture
     }
 
+    pub(in crate::sim) fn is_pauli(&self) -> bool {
+        self.branches.iter().all(|branch| branch.pauli().is_some())
+    }
+
+    /// The `targets` that a Pauli channel flips, for a `draw` from [0, 1).
+    pub(in crate::sim) fn flipped(&self, draw: f64, targets: &[i32]) -> u64 {
+        let error = self.pick_unseen(draw).and_then(|picked| self.branches[picked].pauli());
+        error.map_or(0, |(term, _)| term.relabelled(|qubit| targets[qubit as usize] as u8).x)
+    }
+
     /// The operator that a `draw` from [0, 1) picks, if that is the same for every state.
     pub(in crate::sim) fn pick_unseen(&self, mut draw: f64) -> Option<usize> {
         let picked = self.branches.iter().position(|branch| {

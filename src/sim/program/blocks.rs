@@ -2,7 +2,7 @@
 
 use super::expression::{Expr, Node, Variable};
 use super::value::{Binary, Unary};
-use super::{Builder, Instruction, MAX_DEPTH};
+use super::{Builder, Instruction, MAX_OPEN_BLOCKS};
 use crate::error::Result;
 use crate::{ensure, invalid};
 use std::collections::HashSet;
@@ -135,7 +135,7 @@ impl Builder {
     }
 
     fn open(&mut self, kind: Kind, exits: Vec<usize>) -> Result<()> {
-        ensure!(self.blocks.len() < MAX_DEPTH, "Blocks nest deeper than the limit of {MAX_DEPTH}.");
+        ensure!(self.blocks.len() < MAX_OPEN_BLOCKS, "Blocks nest deeper than the limit of {MAX_OPEN_BLOCKS}.");
         self.blocks.push(Block { kind, exits });
         Ok(())
     }

@@ -147,8 +147,7 @@ impl Builder {
             letters.chars().all(|letter| "IXYZ".contains(letter)),
             "Invalid Pauli string {letters:?}: use the letters I, X, Y and Z."
         );
-        let num_qubits = letters.len();
-        self.add_gate(Custom { body: body(letters.into()), num_angles, num_qubits, num_steps: 1, depth: 0 })
+        self.define(body(letters.into()), num_angles, letters.len())
     }
 
     fn add_matrix(&mut self, form: Form, elements: &[C64]) -> Result<Callee> {
@@ -161,20 +160,18 @@ impl Builder {
         ensure!(elements.iter().all(|element| element.is_finite()), "A matrix's elements must be finite.");
         (form, &memory::collect(elements.iter().copied().map(narrow))?[..]).require_unitary()?;
         memory::keep(size_of_val(elements) as u128)?;
-        let body = Body::Matrix(form, elements.to_vec());
-        self.add_gate(Custom { body, num_angles: 0, num_qubits, num_steps: 1, depth: 0 })
+        self.define(Body::Matrix(form, elements.to_vec()), 0, num_qubits)
     }
 
-    fn add_gate(&mut self, gate: Custom) -> Result<Callee> {
-        memory::push(&mut self.program.gates, gate)?;
-        Ok(Callee::Custom(self.program.gates.len() - 1))
-    }
-
-    /// A gate that stands for `calls`, each of which has passed [`Self::check_call`]. It is expanded as it runs.
-    pub(super) fn define(&mut self, calls: Vec<Call>, num_angles: usize, num_qubits: usize) -> Result<Callee> {
+    /// Any calls in `body` must have passed [`Self::check_call`]. They are expanded as the gate runs.
+    pub(super) fn define(&mut self, body: Body, num_angles: usize, num_qubits: usize) -> Result<Callee> {
+        let calls = if let Body::Calls(calls) = &body { &calls[..] } else { &[] };
         let num_steps = calls.iter().map(|call| self.steps_of(call)).fold(1, u64::saturating_add);
         let depth = calls.iter().map(|call| self.depth_of(call)).max().unwrap_or(0);
-        self.add_gate(Custom { body: Body::Calls(calls), num_angles, num_qubits, num_steps, depth })
+        let gate =
+            Custom { is_classical: self.program.is_classical(&body), body, num_angles, num_qubits, num_steps, depth };
+        memory::push(&mut self.program.gates, gate)?;
+        Ok(Callee::Custom(self.program.gates.len() - 1))
     }
 
     /// The numbers of angles and of qubits that `gate` takes.
@@ -232,6 +229,12 @@ impl Builder {
         self.grow(expression.len() / 2)
     }
 
+    /// Lets a statement at `position` have one instruction beyond the limit. Returns the position before.
+    pub(super) fn begin_statement(&mut self, position: u32) -> Option<u32> {
+        self.size = self.size.saturating_sub(1);
+        self.position.replace(position)
+    }
+
     /// Counts what is about to be stored, in units of about an instruction.
     pub(super) fn grow(&mut self, size: usize) -> Result<()> {
         if size > 0 {
@@ -272,6 +275,9 @@ impl Builder {
         );
         self.grow(1)?;
         self.program.num_steps = num_steps;
+        if !self.program.continues_classically(&instruction) {
+            self.program.classical_from = self.program.instructions.len() + 1;
+        }
         self.position.map_or(Ok(()), |position| memory::push(&mut self.program.positions, position))?;
         memory::push(&mut self.program.instructions, instruction)
     }

@@ -147,8 +147,12 @@ impl Expr {
         }
     }
 
-    pub(super) fn reads_bits(&self) -> bool {
-        self.0.iter().any(|node| matches!(node, Node::Bits { .. } | Node::BitsEqual { .. } | Node::BitAt))
+    /// The entry of `list` at this index. A negative one counts from the end.
+    pub(super) fn entry_of(self, list: &Arc<[u32]>) -> Result<Self> {
+        match self.constant() {
+            Some(index) => Ok(Self::integer(list[place_in(list.len(), index.integer()?)?].into())),
+            None => Ok(self.then(Node::Entry(list.clone()))),
+        }
     }
 
     /// Whether it is only a test of bits or a constant, which cannot go wrong.

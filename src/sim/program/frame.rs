@@ -28,6 +28,7 @@ pub(super) enum Bit {
 }
 
 /// What must be decided before the shots can go on.
+#[derive(Clone)]
 pub(super) enum Event<'a> {
     /// The outcome of a qubit that was measured or reset.
     Collapse(u8),
@@ -41,8 +42,10 @@ pub(super) enum Event<'a> {
 
 #[derive(Clone)]
 pub(super) struct Frame {
-    next: usize,
+    pub next: usize,
     pub bits: Vec<Bit>,
+    /// The bits that are [`Bit::Waiting`], and perhaps some that were.
+    waiting: SmallVec<[u32; 8]>,
     variables: Vec<Value>,
     /// Qubits that have been measured, and have not yet collapsed.
     pub measured: u64,
@@ -54,7 +57,7 @@ pub(super) struct Frame {
     pub steps: u64,
     while_turns: u64,
     /// Whether every draw is taken at once.
-    is_eager: bool,
+    pub is_eager: bool,
 }
 
 enum Pause<'a> {
@@ -82,6 +85,7 @@ impl Frame {
         Self {
             next: 0,
             bits: vec![Bit::Known(false); program.num_bits],
+            waiting: SmallVec::new(),
             variables: vec![Value::Integer(0); program.num_variables],
             measured: 0,
             reset: 0,
@@ -97,8 +101,13 @@ impl Frame {
     pub fn advance<'a>(&mut self, program: &'a Program, machine: &mut Machine) -> Result<Event<'a>> {
         machine.steps = self.steps;
         let pause = loop {
-            if self.is_eager && !self.misreadings.is_empty() {
-                break Pause::Event(Event::Misread(0));
+            if self.is_eager {
+                if let Err(collapse) = self.require_collapsed(u64::MAX, u64::MAX) {
+                    break collapse;
+                }
+                if let Some(oldest) = self.misreadings.first() {
+                    break Pause::Event(self.to_settle(oldest.bits[0]));
+                }
             }
             let Some(instruction) = program.instructions.get(self.next) else { break Pause::Event(Event::End) };
             if let Err(pause) = self.step(instruction, machine) {
@@ -135,6 +144,7 @@ impl Frame {
                 if let Some(target) = target {
                     self.require_recorded(target)?;
                     self.bits[target as usize] = if is_zero { Bit::Known(false) } else { Bit::Waiting(qubit) };
+                    self.note_waiting(target);
                 }
                 self.measured |= bit(qubit);
             }
@@ -179,7 +189,16 @@ impl Frame {
             machine.count_step()?;
         }
         self.next = next;
-        if self.is_eager { self.require_collapsed(u64::MAX, u64::MAX) } else { Ok(()) }
+        Ok(())
+    }
+
+    fn note_waiting(&mut self, bit: u32) {
+        // A loop can write the same bit for ever with no collapse.
+        if self.waiting.len() > 2 * self.bits.len() {
+            self.waiting.sort_unstable();
+            self.waiting.dedup();
+        }
+        self.waiting.push(bit);
     }
 
     fn require_collapsed<'a>(&self, moved: u64, touched: u64) -> Step<'a> {
@@ -283,21 +302,34 @@ impl Frame {
 
     /// Whether a bit waits for `qubit`.
     pub fn awaits(&self, qubit: u8) -> bool {
-        self.bits.contains(&Bit::Waiting(qubit))
+        self.waiting.iter().any(|&bit| self.bits[bit as usize] == Bit::Waiting(qubit))
     }
 
     /// Notes that `qubit` has collapsed. Returns whether it was reset, and so must now be made 0.
     pub fn collapsed(&mut self, qubit: u8, outcome: bool) -> bool {
-        self.bits.iter_mut().filter(|bit| **bit == Bit::Waiting(qubit)).for_each(|bit| *bit = Bit::Known(outcome));
+        self.stop_waiting(qubit, Bit::Known(outcome))
+    }
+
+    /// As [`Self::collapsed`], where the outcome is not known.
+    pub fn forget(&mut self, qubit: u8) {
+        self.stop_waiting(qubit, Bit::Own);
+    }
+
+    fn stop_waiting(&mut self, qubit: u8, value: Bit) -> bool {
+        self.waiting.retain(|&mut number| {
+            let bit = &mut self.bits[number as usize];
+            if *bit == Bit::Waiting(qubit) {
+                *bit = value;
+            }
+            matches!(bit, Bit::Waiting(_))
+        });
         let was_reset = self.reset & bit(qubit) != 0;
         (self.measured, self.reset) = (self.measured & !bit(qubit), self.reset & !bit(qubit));
         was_reset
     }
 
-    /// As [`Self::collapsed`], where the outcome is not known.
-    pub fn forget(&mut self, qubit: u8) {
-        self.bits.iter_mut().filter(|bit| **bit == Bit::Waiting(qubit)).for_each(|bit| *bit = Bit::Own);
-        self.collapsed(qubit, false);
+    pub fn recall(&mut self, bit: u32, value: bool) {
+        self.bits[bit as usize] = Bit::Known(value);
     }
 
     /// What one of the [`Self::misreadings`] records for this draw.
@@ -319,7 +351,7 @@ impl Frame {
                 self.bits[number] = Bit::Own;
             }
         }
-        (self.measured, self.reset, self.misreadings, self.misreadings_of) = Default::default();
+        (self.waiting, self.measured, self.reset, self.misreadings, self.misreadings_of) = Default::default();
     }
 }
 

@@ -85,8 +85,9 @@ impl Bound {
 pub(super) struct Machine<'a> {
     pub program: &'a Program,
     pub parameters: &'a [f64],
-    /// None in a rehearsal, which only looks for faults.
     pub register: Option<&'a mut Register>,
+    /// The state where there is no register. It means nothing after a gate that is not classical, as in a rehearsal.
+    pub basis_state: u64,
     /// Hears the number of steps so far.
     pub report: &'a mut dyn FnMut(u64) -> Result<()>,
     pub steps: u64,
@@ -165,11 +166,17 @@ impl Machine<'_> {
             Callee::Standard(gate) => {
                 let (own_controls, targets) = qubits.split_at(gate.num_controls);
                 let controls = joined(controls, Pattern::ones(mask(own_controls)));
+                if self.register.is_none() {
+                    self.permute(call, controls, targets);
+                }
                 let site = Site { controls, targets, inverse };
                 return self.emit(|register| site.standard(register, gate.shape, angle, &call.angles));
             }
             Callee::Custom(number) => &self.program.gates[number].body,
         };
+        if self.register.is_none() {
+            self.permute(call, controls, qubits);
+        }
         let site = Site { controls, targets: qubits, inverse };
         match body {
             Body::Pauli(letters) => self.emit(|register| site.pauli(register, letters)),
@@ -277,7 +284,7 @@ fn apply_gate(register: &mut Register, controls: Pattern, gate: Gate) -> Result<
     register.apply(gate.controlled_by(Controls { qubits: List::Many(&qubits), states: Some(&states) }))
 }
 
-fn string(letters: &str, targets: &[u8]) -> PauliTerm {
+pub(super) fn string(letters: &str, targets: &[u8]) -> PauliTerm {
     let on = |wanted: [u8; 2]| {
         letters.bytes().zip(targets).filter(|(letter, _)| wanted.contains(letter)).map(|(_, &qubit)| bit(qubit)).sum()
     };

@@ -5,10 +5,12 @@
 
 mod blocks;
 mod builder;
+mod classical;
 mod expression;
 mod frame;
 mod gates;
 mod power;
+mod qasm;
 mod run;
 mod shots;
 mod sources;
@@ -23,7 +25,9 @@ pub use standard::is_standard_gate;
 pub use value::{Binary, Unary};
 
 use super::operators::Form;
+use crate::error::Result;
 use crate::precision::C64;
+use crate::sys::memory;
 use smallvec::SmallVec;
 use standard::Standard;
 use std::ops::Range;
@@ -31,14 +35,17 @@ use std::sync::Arc;
 
 const MAX_QUBITS: usize = 1 << 16;
 const MAX_BITS: usize = 1 << 20;
-/// Of instructions and of the lists that they hold. A statement on a whole register is one for each qubit.
+/// Of instructions and of the lists that they hold, beyond one for each statement of a text. A statement on a whole
+/// register is an instruction for each qubit.
 const MAX_SIZE: usize = 1 << 24;
 /// The gates and loop turns of one shot, with definitions and powers expanded.
 const MAX_STEPS: u64 = 1_000_000_000;
 /// The turns of `while` loops in one shot.
 const MAX_WHILE_TURNS: u64 = 1_000_000;
-/// Of blocks, of brackets, and of gates that are defined by others.
+/// Of blocks and brackets in a text, and of gates that are defined by others.
 const MAX_DEPTH: usize = 200;
+/// Each `else if` of a chain is one more.
+const MAX_OPEN_BLOCKS: usize = 10_000;
 
 /// A circuit that owns all its data, and that any number of registers can run.
 #[derive(Default)]
@@ -55,6 +62,8 @@ pub struct Program {
     num_steps: u64,
     /// Whether a shot computes something that could go wrong, such as an index.
     can_fail: bool,
+    /// From this instruction on, a shot's gates and channels take basis states to basis states.
+    classical_from: usize,
     parameter_names: Vec<String>,
     bit_registers: Vec<(String, Range<usize>)>,
     /// Where each instruction stands in `sources`.
@@ -118,6 +127,7 @@ struct Custom {
     num_qubits: usize,
     num_steps: u64,
     depth: usize,
+    is_classical: bool,
 }
 
 enum Body {
@@ -154,6 +164,26 @@ impl Program {
     /// The name and the bits of each of an OpenQASM program's classical registers.
     pub fn bit_registers(&self) -> &[(String, Range<usize>)] {
         &self.bit_registers
+    }
+
+    /// If the program measures nothing, gives it a last register, `meas`, that measures every qubit at its end. Returns
+    /// whether it did.
+    pub fn measure_all(&mut self) -> Result<bool> {
+        if self.count(|instruction| matches!(instruction, Instruction::Measure { .. })) > 0 {
+            return Ok(false);
+        }
+        memory::reserve(&mut self.instructions, self.num_qubits)?;
+        let (end, first) = (self.instructions.len(), self.num_bits);
+        for instruction in &mut self.instructions {
+            if let Instruction::Jump(to @ blocks::END) = instruction {
+                *to = end;
+            }
+        }
+        self.num_bits += self.num_qubits;
+        self.bit_registers.push(("meas".into(), first..self.num_bits));
+        let measure = |(qubit, bit)| Instruction::Measure { qubit: Wire::Fixed(qubit), bit: Some(Wire::Fixed(bit)) };
+        self.instructions.extend((0..self.num_qubits as u32).zip(first as u32..).map(measure));
+        Ok(true)
     }
 
     fn count(&self, is_counted: impl Fn(&Instruction) -> bool) -> usize {

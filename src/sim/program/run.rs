@@ -96,7 +96,7 @@ impl<'a> Machine<'a> {
         register: Option<&'a mut Register>,
         report: &'a mut dyn FnMut(u64) -> Result<()>,
     ) -> Self {
-        Self { program, parameters, register, report, steps: 0, is_fault: false }
+        Self { program, parameters, register, basis_state: 0, report, steps: 0, is_fault: false }
     }
 }
 

@@ -23,6 +23,8 @@ use std::rc::Rc;
 const BYTES_FOR_COPIES: u128 = 4 << 30;
 /// The most qubits whose outcomes are listed at once, in looking for a basis state.
 const QUBITS_PER_LOOK: usize = 12;
+/// A classical gate on one shot costs about as much as on this many amplitudes of a few copies of the state.
+const AMPS_PER_CLASSICAL_SHOT: u64 = 16;
 
 impl Register {
     /// Runs `num_shots` shots, each from the present state, which is left as it is. Returns a 0 or a 1 for each of the
@@ -70,7 +72,7 @@ impl Register {
             num_finished: 0,
             spares: Vec::new(),
             copies_left: max_copies,
-            postponed: vec![(origin, 0..num_shots)],
+            postponed: vec![Postponed { origin, places: 0..num_shots, num_bound_draws: 0 }],
         };
         match basis_state.filter(|_| self.recording.is_none()) {
             // It can be made again exactly, so the shots may use the register itself.
@@ -113,6 +115,13 @@ struct Origin {
     num_draws: u64,
 }
 
+struct Postponed {
+    origin: Rc<Origin>,
+    places: Range<usize>,
+    /// Its shots were chosen by the outcomes of so many draws, which must therefore be taken again.
+    num_bound_draws: u64,
+}
+
 /// Shots that have agreed so far.
 #[derive(Clone)]
 struct Group {
@@ -120,6 +129,7 @@ struct Group {
     places: Range<usize>,
     frame: Frame,
     num_draws: u64,
+    num_bound_draws: u64,
     origin: Rc<Origin>,
 }
 
@@ -135,20 +145,21 @@ struct Sampler<'a> {
     num_finished: usize,
     spares: Vec<Register>,
     copies_left: usize,
-    postponed: Vec<(Rc<Origin>, Range<usize>)>,
+    postponed: Vec<Postponed>,
 }
 
 impl Sampler<'_> {
     /// `register` begins in the state that the caller gave.
     fn run_all(&mut self, register: &mut Register, mut given: Option<&mut Register>) -> Result<()> {
         let mut is_fresh = true;
-        while let Some((origin, places)) = self.postponed.pop() {
+        while let Some(Postponed { origin, places, num_bound_draws }) = self.postponed.pop() {
             match (origin.basis_state, given.as_deref_mut()) {
                 _ if std::mem::take(&mut is_fresh) => {}
                 (Some(index), _) => register.init_classical(index)?,
                 (None, given) => register.copy_from(given.expect("a state that cannot be made again is kept"))?,
             }
-            self.run(register, Group { places, frame: origin.frame.clone(), num_draws: origin.num_draws, origin })?;
+            let (frame, num_draws) = (origin.frame.clone(), origin.num_draws);
+            self.run(register, Group { places, frame, num_draws, num_bound_draws, origin })?;
         }
         Ok(())
     }
@@ -180,9 +191,48 @@ impl Sampler<'_> {
                     register.discard(&mut group.frame, qubit)?;
                 }
                 Event::Channel(channel, qubits) if register.is_density() => register.mix(&qubits, channel)?,
+                event if self.is_quicker_alone(register, &group, &event) => {
+                    return self.finish_alone(register, &group, &event);
+                }
                 event => self.divide(register, &mut group, &event)?,
             }
         }
+    }
+
+    fn is_quicker_alone(&self, register: &Register, group: &Group, event: &Event) -> bool {
+        group.num_draws >= group.num_bound_draws
+            && group.frame.ends_classically(self.program, event)
+            && group.places.len() as u64 * AMPS_PER_CLASSICAL_SHOT <= register.dimensions().num_amps()
+    }
+
+    /// Draws a basis state for each shot, and runs the program's classical end on that.
+    fn finish_alone(&mut self, register: &mut Register, group: &Group, event: &Event) -> Result<()> {
+        let (program, states) = (self.program, &mut self.scratch[group.places.clone()]);
+        register.sample(&(0..program.num_qubits as u8).collect(), states)?;
+        let mut starts = memory::collect(states.iter().copied().zip(self.shots[group.places.clone()].iter().copied()))?;
+        starts.sort_unstable();
+        let (mut frame, mut shared_start) = (group.frame.clone(), None);
+        for (basis_state, shot) in starts {
+            let row = &mut self.rows[shot as usize * program.num_bits..][..program.num_bits];
+            if shared_start != Some(basis_state) {
+                let fraction = self.num_finished as f64 / self.shots.len() as f64;
+                let report = &mut |_| (self.progress)(fraction);
+                report(0)?;
+                let machine = &mut Machine { basis_state, ..Machine::new(program, self.parameters, None, report) };
+                let mut num_draws = group.num_draws;
+                let draw = || Draws::next(self.key, &mut num_draws).of(shot);
+                frame = group.frame.clone();
+                let is_shared = frame.finish_classically(program, machine, event.clone(), draw, row)?;
+                shared_start = is_shared.then_some(basis_state);
+            }
+            for (value, source) in row.iter_mut().zip(&frame.bits) {
+                if let Bit::Known(known) = *source {
+                    *value = known.into();
+                }
+            }
+            self.num_finished += 1;
+        }
+        (self.progress)(self.num_finished as f64 / self.shots.len() as f64)
     }
 
     /// Runs to the end all shots but those with the commonest outcome of `event`, which `group` is left with.
@@ -193,7 +243,8 @@ impl Sampler<'_> {
         let (outcome, places) = parts.pop().expect("a group has a shot");
         for (outcome, places) in parts {
             let Some(mut copy) = self.copy_of(register)? else {
-                memory::push(&mut self.postponed, (group.origin.clone(), places))?;
+                let part = Postponed { origin: group.origin.clone(), places, num_bound_draws: group.num_draws };
+                memory::push(&mut self.postponed, part)?;
                 continue;
             };
             let mut part = Group { places, ..group.clone() };
@@ -207,7 +258,7 @@ impl Sampler<'_> {
 
     /// Leaves each shot's outcome in its scratch. Returns the outcomes' weights, if it had to read them.
     fn draw_outcomes(&mut self, register: &mut Register, group: &mut Group, event: &Event) -> Result<Vec<f64>> {
-        let draws = Draws::next(self.key, group);
+        let draws = Draws::next(self.key, &mut group.num_draws);
         let (shots, outcomes) = (&self.shots[group.places.clone()], &mut self.scratch[group.places.clone()]);
         let mut fill = |outcome_of: &dyn Fn(u32) -> Option<usize>| {
             shots
@@ -277,7 +328,8 @@ impl Sampler<'_> {
         if awaited != 0 {
             register.sample(&members(awaited).collect::<Qubits>(), outcomes)?;
         }
-        let draws: Vec<Draws> = (0..group.frame.misreadings.len()).map(|_| Draws::next(self.key, group)).collect();
+        let draws: Vec<Draws> =
+            (0..group.frame.misreadings.len()).map(|_| Draws::next(self.key, &mut group.num_draws)).collect();
         let num_bits = self.program.num_bits;
         for (&shot, &outcome) in self.shots[group.places.clone()].iter().zip(&*outcomes) {
             let row = &mut self.rows[shot as usize * num_bits..][..num_bits];
@@ -307,7 +359,7 @@ fn settle(register: &mut Register, frame: &mut Frame, event: &Event, outcome: us
             channel.apply_branch(register, qubits, outcome, weights.get(outcome).copied())?
         }
         Event::Misread(number) => frame.misread(number, outcome),
-        Event::Recall(bit) => frame.bits[bit as usize] = Bit::Known(outcome == 1),
+        Event::Recall(bit) => frame.recall(bit, outcome == 1),
         Event::End => {}
     }
     Ok(())
@@ -317,9 +369,9 @@ fn settle(register: &mut Register, frame: &mut Frame, event: &Event, outcome: us
 struct Draws(u64);
 
 impl Draws {
-    fn next(key: u64, group: &mut Group) -> Self {
-        group.num_draws += 1;
-        Self(split_mix(key, group.num_draws))
+    fn next(key: u64, num_draws: &mut u64) -> Self {
+        *num_draws += 1;
+        Self(split_mix(key, *num_draws))
     }
 
     /// From [0, 1).

@@ -8,7 +8,7 @@ use crate::sim::{Gate, Register, Request, environment};
 
 const NUM_SHOTS: usize = 4000;
 
-fn register(num_qubits: i32, is_density: bool) -> Register {
+pub(super) fn register(num_qubits: i32, is_density: bool) -> Register {
     // Another test may have started it.
     let _ = environment::init(Request { gpu: Some(false), distributed: Some(false), threaded: None });
     let create = if is_density { Register::density_matrix } else { Register::state_vector };
@@ -140,6 +140,32 @@ fn a_condition_sees_the_misread_bit() {
         b.readout_error(&[1], &[1.0, 0.0, 0.5, 0.5])
     });
     assert_every_way(&program, zero, &[0.6, 0.2, 0.0, 0.2]);
+}
+
+/// Small groups finish one shot at a time, but not before they have taken again the draws that postponed them.
+#[test]
+fn a_classical_end_is_unbiased() {
+    let flip = Arc::new(Channel::paulis(&[("Y", 0.25)]).unwrap());
+    let program = build(14, 3, |b| {
+        (0..4).try_for_each(|qubit| b.named("ry", &[std::f64::consts::FRAC_PI_3], &[qubit]))?;
+        for qubit in 0..2 {
+            b.measure(qubit, qubit)?;
+            b.reset(qubit)?;
+            b.named("cx", &[], &[qubit, 13])?;
+        }
+        b.named("swap", &[], &[2, 12])?;
+        b.channel(flip, &[12])?;
+        b.named("cx", &[], &[12, 13])?;
+        b.measure(13, 2)?;
+        b.readout_error(&[2], &[1.0, 0.0, 0.2, 0.8])
+    });
+    let ones = [0.25, 0.25, 0.375 * 0.8];
+    let probability =
+        |outcome: usize| (0..3).map(|i| if outcome >> i & 1 == 1 { ones[i] } else { 1.0 - ones[i] }).product();
+    for max_copies in [0, 100] {
+        let rows = register(14, false).sample_within(max_copies, &program, &[], NUM_SHOTS, &mut |_| Ok(())).unwrap();
+        assert_distribution(&rows, &(0..8).map(probability).collect::<Vec<f64>>());
+    }
 }
 
 #[test]

@@ -71,6 +71,10 @@ pub enum Binary {
     BitXor,
     ShiftLeft,
     ShiftRight,
+    /// Of an unsigned number with so many bits. A negative count turns it to the right.
+    RotateLeft {
+        width: u8,
+    },
 }
 
 impl From<bool> for Value {
@@ -185,7 +189,13 @@ fn on_integers(a: i128, operator: Binary, b: i128) -> Option<i128> {
         Binary::BitAnd => Some(a & b),
         Binary::BitOr => Some(a | b),
         Binary::BitXor => Some(a ^ b),
-        Binary::ShiftLeft => a.checked_mul(2_i128.checked_pow(b.try_into().ok()?)?),
+        // Bits are lost from the top, as they will be from any register.
+        Binary::ShiftLeft => Some(a.unbounded_shl(b.try_into().ok()?)),
+        Binary::RotateLeft { width } => {
+            let width = u32::from(width).clamp(1, MAX_WIDTH);
+            let places = b.rem_euclid(width.into()) as u32;
+            Some((a << places | a >> (width - places)) & ((1 << width) - 1))
+        }
         Binary::ShiftRight => Some(a.unbounded_shr(b.try_into().ok()?)),
         _ => None,
     }

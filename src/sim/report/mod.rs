@@ -52,7 +52,7 @@ impl Style {
     }
 
     /// Ends a report whose lines all end in a newline.
-    fn block(&self, text: String) -> Result<String> {
+    pub fn block(&self, text: String) -> Result<String> {
         ensure!(
             self.newlines > 0,
             "setQuESTNumReportedNewlines was given zero, which is not permitted when calling multi-line reports."
