@@ -61,6 +61,12 @@ impl PauliTerm {
     }
 }
 
+impl Action {
+    pub fn scaling(factor: C64) -> Self {
+        Self::Diagonal { targets: Qubits::default(), entries: Elements::from_slice(&[factor]) }
+    }
+}
+
 impl Op {
     /// The qubits between whose values amplitudes are mixed. They must lie in the tile that runs this Op.
     pub fn moved(&self) -> u64 {
@@ -102,7 +108,7 @@ impl Op {
         if (value ^ known.value) & mask & known.mask != 0 {
             return None;
         }
-        self.controls = Pattern { mask: mask & !known.mask, value: value & !known.mask };
+        self.controls = self.controls.without(known.mask);
         match &mut self.action {
             Action::Diagonal { targets, entries } if targets.mask() & known.mask != 0 => {
                 let free: Qubits = targets.iter().copied().filter(|&target| bit(target) & known.mask == 0).collect();

@@ -81,6 +81,15 @@ impl Pattern {
         index & self.mask == self.value
     }
 
+    /// Both patterns at once. They must agree on any qubit that they share.
+    pub const fn and(self, other: Self) -> Self {
+        Self { mask: self.mask | other.mask, value: self.value | other.value }
+    }
+
+    pub const fn without(self, qubits: u64) -> Self {
+        Self { mask: self.mask & !qubits, value: self.value & !qubits }
+    }
+
     pub fn relabelled(self, to: impl Fn(u8) -> u8) -> Self {
         Self { mask: relabel(self.mask, &to), value: relabel(self.value, &to) }
     }

@@ -22,7 +22,7 @@ pub use operand::{Amps, DeviceSlice, Operand};
 pub use work::{Assignment, Encoded, Encoder, Fill, Measure, Reduction, Shot, Transfer, WideForm, WideOp, Work};
 
 use crate::error::{Place, Result};
-use crate::op::{Op, PauliTerm};
+use crate::op::PauliTerm;
 use crate::plan::Shape;
 use crate::plan::exchange::Split;
 use crate::precision::{Amp, C64, ONE, ZERO};
@@ -45,8 +45,8 @@ pub trait Device: Send {
 
     fn transfer(&mut self, transfer: Transfer) -> Result<()>;
 
-    /// What to plan `ops` for, or None if this rank's amplitudes are too few to be worth a plan.
-    fn shape(&self, ops: &[Op]) -> Option<Shape>;
+    /// What to plan for, if tiles must hold the `moved` qubits. None if this rank's amplitudes are too few for a plan.
+    fn shape(&self, moved: u64) -> Option<Shape>;
 
     /// A device that outruns the thread which plans for it offers a way to prepare its passes on another.
     fn encoder(&self) -> Option<Encoder> {

@@ -76,6 +76,8 @@ pub enum Reduction<'a> {
     /// Real entry `k` is the sum of `measure` over `over`, shifted by the XOR of the `bins` that the bits of `k` select.
     /// The generators and the bins together are independent.
     Bins { over: &'a Coset, bins: &'a [u64], measure: Measure },
+    /// Runs a pass, and sums |amplitude|² over its tiles for each value of these qubits, as it stores them.
+    AfterPass(&'a Pass, &'a Qubits),
     /// `Σ_j measure(self[over(j)]) · weights[j]^exponent`
     Weighted { over: &'a Coset, measure: Measure, weights: &'a Operand<'a>, exponent: C64 },
     /// ⟨self|H|self⟩ for each sum H. All of them share read-only passes.

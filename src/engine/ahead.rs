@@ -1,9 +1,10 @@
 //! Plans and encodes a full queue on another thread. On a small state a pass takes a GPU less time than that.
 
+use super::run::Planner;
 use crate::device::{Device, Encoded, Encoder, Work};
 use crate::error::Result;
 use crate::op::Op;
-use crate::plan::{Shape, Sweep, plan};
+use crate::plan::{Placement, Shape, Sweep, Sweeps};
 use crate::sys::pool;
 use std::sync::mpsc::{Receiver, channel};
 use std::thread::JoinHandle;
@@ -21,16 +22,18 @@ pub(super) struct Ahead {
 
 impl Ahead {
     /// Takes `ops`, unless no thread can be started.
-    pub fn start(ops: &mut Vec<Op>, num_qubits: u32, shape: Shape, encode: Encoder) -> Option<Self> {
+    pub fn start(ops: &mut Vec<Op>, planner: Planner, shape: Shape, encode: Encoder) -> Option<Self> {
         let ((hand_over, handed), (sender, sweeps)) = (channel::<Vec<Op>>(), channel());
         let planner = move || {
             let mut ops = handed.recv().unwrap_or_default();
+            planner.simplify(&mut ops, 0);
             let prepare = |sweep| match sweep {
                 Sweep::Pass(pass) => Ready::Pass(encode(&pass)),
                 other => Ready::Other(Box::new(other)),
             };
             // Sending fails once the queue has been dropped.
-            _ = plan(&ops, num_qubits, shape).map(prepare).try_for_each(|ready| sender.send(ready));
+            let sweeps = Sweeps::new(&ops, planner.num_qubits, shape, Placement::WHOLE, planner.goal());
+            _ = sweeps.map(prepare).try_for_each(|ready| sender.send(ready));
             ops.clear();
             ops
         };

@@ -1,10 +1,14 @@
 //! Between what users mean and the devices: a state's queue, and the one place that calls the planner.
 
 mod ahead;
+mod known;
 mod queue;
 mod ranks;
+mod reads;
 mod run;
 mod state;
 
+pub use known::Start;
 pub use ranks::{apply, apply_wide};
-pub use state::State;
+pub use run::watch_sweeps;
+pub use state::{Size, State};

@@ -1,32 +1,36 @@
 //! Runs Ops on a state that may be spread over ranks.
 
-use super::run::run;
+use super::run::Planner;
 use crate::device::{Device, WideForm, WideOp, Work};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::Op;
-use crate::plan::exchange::{Leg, Split, route, route_wide};
+use crate::plan::exchange::{Leg, route, route_wide};
 
 /// Plans and runs `ops`, and leaves the qubits in natural order. A GPU may still be working on return.
-///
+pub fn apply(device: &mut dyn Device, ops: &[Op]) -> Result<()> {
+    let storage = device.storage();
+    let planner = Planner::new(&storage, true);
+    if storage.split.is_spread() { apply_spread(device, ops, planner) } else { planner.run_whole(device, ops) }
+}
+
 /// A rank that syncs its memory alone runs its queue before the others do. So the ranks may arrive with queues that
 /// start and end at different Ops, though always with the same first one that needs a message. They plan together only
 /// what they all hold.
-pub fn apply(device: &mut dyn Device, mut ops: &[Op]) -> Result<()> {
+pub(super) fn apply_spread(device: &mut dyn Device, mut ops: &[Op], planner: Planner) -> Result<()> {
     let split = device.storage().split;
-    if !split.is_spread() {
-        return run(device, ops, split.num_qubits);
-    }
     while let Some(first) = ops.iter().position(|op| split.crosses(op)) {
         let [before, after] = device.meet(&[], [first, ops.len() - first])?;
-        let legs = route(&ops[first - before..first + after], split);
+        let mut shared = ops[first - before..first + after].to_vec();
+        planner.simplify(&mut shared, 0);
+        let legs = route(&shared, split);
         device.meet(&traffic(&legs), [0; 2])?;
-        run_own_part(device, &ops[..first - before], split)?;
-        travel(device, &legs, None)?;
+        run_own_part(device, &ops[..first - before], planner)?;
+        travel(device, &legs, None, planner)?;
         device.meet(&[], [0; 2])?;
         ops = &ops[first + after..];
     }
-    run_own_part(device, ops, split)
+    run_own_part(device, ops, planner)
 }
 
 /// It is done with the operator's elements on return.
@@ -43,7 +47,8 @@ pub fn apply_wide(device: &mut dyn Device, op: &WideOp) -> Result<()> {
     );
     let legs = route_wide(&op.targets, op.controls, split);
     device.meet(&traffic(&legs), [0; 2])?;
-    travel(device, &legs, Some(op))?;
+    let planner = Planner::new(&device.storage(), false);
+    travel(device, &legs, Some(op), planner)?;
     device.meet(&[], [0; 2]).map(drop)
 }
 
@@ -52,10 +57,9 @@ fn traffic(legs: &[Leg]) -> Vec<u64> {
 }
 
 /// A rank that fails on the way goes on trading, and all hear of it when they next meet.
-fn travel(device: &mut dyn Device, legs: &[Leg], wide: Option<&WideOp>) -> Result<()> {
-    let split = device.storage().split;
+fn travel(device: &mut dyn Device, legs: &[Leg], wide: Option<&WideOp>, planner: Planner) -> Result<()> {
     legs.iter().try_for_each(|leg| match leg {
-        Leg::Local(ops) => run_own_part(device, ops, split),
+        Leg::Local(ops) => run_own_part(device, ops, planner),
         Leg::Trade(trade) => device.run(Work::Trade(trade)),
         &Leg::Wide { targets, controls } => {
             wide.map_or(Ok(()), |op| device.run(Work::Wide(&WideOp { targets, controls, ..op.clone() })))
@@ -63,7 +67,9 @@ fn travel(device: &mut dyn Device, legs: &[Leg], wide: Option<&WideOp>) -> Resul
     })
 }
 
-fn run_own_part(device: &mut dyn Device, ops: &[Op], split: Split) -> Result<()> {
-    let own: Vec<Op> = ops.iter().filter_map(|op| op.clone().given(split.own())).collect();
-    run(device, &own, split.local_qubits)
+fn run_own_part(device: &mut dyn Device, ops: &[Op], planner: Planner) -> Result<()> {
+    let rank = device.storage().split.own();
+    let mut own: Vec<Op> = ops.iter().filter_map(|op| op.clone().given(rank)).collect();
+    planner.simplify(&mut own, 0);
+    planner.run_whole(device, &own)
 }

@@ -1,16 +1,95 @@
 //! Plans Ops for one rank's amplitudes, and hands the sweeps to its device.
 
-use crate::device::{Device, Work};
-use crate::error::Result;
+use crate::device::{Device, Reduction, Storage, Work};
+use crate::error::{Place, Result};
 use crate::op::Op;
-use crate::plan::{Sweep, plan};
+use crate::plan::simplify::simplify;
+use crate::plan::{Goal, Placement, Sweep, Sweeps};
+use crate::qubits::Qubits;
+use std::sync::OnceLock;
 
-/// The Ops name only the device's `num_qubits` local qubits.
-#[inline]
-pub(super) fn run(device: &mut dyn Device, ops: &[Op], num_qubits: u32) -> Result<()> {
-    match (ops.len() > 1).then(|| device.shape(ops)).flatten() {
-        Some(shape) => plan(ops, num_qubits, shape).try_for_each(|sweep| device.run(Work::from(&sweep))),
-        None => ops.iter().try_for_each(|op| device.run(Work::Alone(op))),
+/// The sweeps of a smaller state end before anyone could wait for them.
+const MIN_WATCHED_QUBITS: u32 = 16;
+
+static WATCHER: OnceLock<fn(f64) -> Result<()>> = OnceLock::new();
+
+/// Has `watcher` called before each sweep of a large register on one rank, with the share of the queued gates that has
+/// run. An error from it stops them, loses the register, and is returned. Only the first watcher is kept.
+pub fn watch_sweeps(watcher: fn(f64) -> Result<()>) {
+    _ = WATCHER.set(watcher);
+}
+
+/// The qubits for each of whose outcomes the last pass should sum the probabilities, if any.
+pub(super) type Sink<'a> = Option<&'a Qubits>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Planner {
+    /// Those that this rank holds.
+    pub num_qubits: u32,
+    /// From this many qubits on, an Op takes the device longer than simplifying it takes.
+    simplified_qubits: u32,
+    may_rescale: bool,
+    is_watched: bool,
+}
+
+impl Planner {
+    pub fn new(storage: &Storage, may_rescale: bool) -> Self {
+        let simplified_qubits = if storage.place == Place::Gpu { 22 } else { 15 };
+        let num_qubits = storage.split.local_qubits;
+        let is_watched = num_qubits >= MIN_WATCHED_QUBITS && !storage.split.is_spread();
+        Self { num_qubits, simplified_qubits, may_rescale, is_watched }
+    }
+
+    pub fn goal(self) -> Goal {
+        Goal { may_rescale: self.may_rescale, ..Goal::WHOLE }
+    }
+
+    /// The sweeps will skip `num_idle` qubits.
+    pub fn simplify(self, ops: &mut Vec<Op>, num_idle: u32) {
+        if ops.len() > 1 && self.num_qubits >= self.simplified_qubits + num_idle {
+            simplify(ops);
+        }
+    }
+
+    /// Runs `ops` on a state that is whole and in order, and leaves it so.
+    #[inline]
+    pub fn run_whole(self, device: &mut dyn Device, ops: &[Op]) -> Result<()> {
+        match ops.len() > 1 && device.shape(0).is_some() {
+            true => self.run(device, ops, &mut { Placement::WHOLE }, self.goal(), None).map(drop),
+            false => ops.iter().try_for_each(|op| device.run(Work::Alone(op))),
+        }
+    }
+
+    /// Gives the sums of the `sink` if the last sweep could take them.
+    pub fn run(
+        self,
+        device: &mut dyn Device,
+        ops: &[Op],
+        placement: &mut Placement,
+        goal: Goal,
+        sink: Sink,
+    ) -> Result<Option<Vec<f64>>> {
+        let (moved, unwritten) = (ops.iter().fold(0, |moved, op| moved | op.moved()), placement.unwritten());
+        let in_tiles = moved | unwritten & goal.written | if goal.in_order { placement.displaced() } else { 0 };
+        let mut shape = device.shape(in_tiles).expect("the state is large enough for passes");
+        // Each qubit that stays out halves the time in which a search must pay.
+        shape.effort = shape.effort.saturating_sub((unwritten & !in_tiles).count_ones() / 2);
+        let sink = sink.filter(|qubits| qubits.len() <= shape.summed);
+        let (mut sweeps, mut sums) = (Sweeps::new(ops, self.num_qubits, shape, *placement, goal), None);
+        while let Some(sweep) = sweeps.next() {
+            if let Some(watcher) = WATCHER.get().filter(|_| self.is_watched) {
+                watcher(1.0 - sweeps.ops_left() / ops.len().max(1) as f64)?;
+            }
+            match (&sweep, sink) {
+                (Sweep::Pass(pass), Some(qubits)) if sweeps.has_ended() => {
+                    let bins = qubits.iter().map(|&qubit| sweeps.placement.position_of(qubit)).collect();
+                    sums = Some(device.reduce(Reduction::AfterPass(pass, &bins))?);
+                }
+                _ => device.run(Work::from(&sweep))?,
+            }
+        }
+        *placement = sweeps.placement;
+        Ok(sums)
     }
 }
 

@@ -1,22 +1,42 @@
 //! A state: a device's amplitudes, and all that is pending about them.
 
 use super::ahead::Ahead;
+use super::known::{Known, Start};
 use super::queue::Queue;
-use super::ranks::apply;
-use crate::device::{Device, Storage};
+use super::ranks::apply_spread;
+use super::run::Planner;
+use crate::device::{Device, Measure, Reduction, Storage};
 use crate::error::{Error, Result};
 use crate::op::Op;
+use crate::precision::{Real, widen_real};
+use crate::qubits::{Pattern, Qubits, bit, lowest, members};
 use std::collections::VecDeque;
 
 /// The most batches that are being planned while the next one fills.
 const MAX_AHEAD: usize = 2;
+/// On fewer qubits a sweep costs less than knowing how to avoid it.
+const MIN_KNOWN_QUBITS: u32 = 14;
+/// This many Ops pay for a read of the norm, which may let them run faster.
+const OPS_PER_NORM: usize = 64;
+
+/// Whether the amplitudes are of a size that leaves the planner room to scale them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Size {
+    Moderate,
+    Unknown,
+    /// Queued Ops may change it by any factor.
+    Changing,
+}
 
 pub struct State {
     device: Box<dyn Device>,
     storage: Storage,
-    /// Oldest first. They all come before the queue.
+    /// Oldest first. They all come before the queue, and there are none while anything is `known`.
     ahead: VecDeque<Ahead>,
     queue: Queue,
+    /// None if the amplitudes are whole and in order.
+    pub(super) known: Option<Box<Known>>,
+    pub size: Size,
     /// The failure that damaged the state. The call that met it has reported it.
     lost: Option<Error>,
     /// Nothing has been started since the device was last waited for.
@@ -28,12 +48,27 @@ pub struct State {
 impl State {
     pub fn new(device: Box<dyn Device>) -> Self {
         let storage = device.storage();
-        let queue = Queue::for_state_of(storage.split.num_qubits);
-        Self { device, storage, ahead: VecDeque::new(), queue, lost: None, is_finished: false, crosses: false }
+        Self {
+            device,
+            storage,
+            ahead: VecDeque::new(),
+            queue: Queue::for_state_of(storage.split.num_qubits),
+            known: None,
+            size: Size::Unknown,
+            lost: None,
+            is_finished: false,
+            crosses: false,
+        }
     }
 
     pub fn storage(&self) -> &Storage {
         &self.storage
+    }
+
+    /// Whether anything is gained by leaving more pending than the queue.
+    pub fn can_know(&self) -> bool {
+        let split = self.storage.split;
+        !split.is_spread() && split.num_qubits >= MIN_KNOWN_QUBITS
     }
 
     #[inline]
@@ -41,49 +76,156 @@ impl State {
         if self.storage.split.is_spread() {
             self.crosses = self.awaits_other_ranks() || self.storage.split.crosses(&op);
         }
-        if self.queue.push(op) { self.make_room().map_err(|error| self.lose(error)) } else { Ok(()) }
+        if self.queue.push(op) { self.guarded(Self::make_room) } else { Ok(()) }
     }
 
     fn make_room(&mut self) -> Result<()> {
-        let (ops, num_qubits) = (&mut self.queue.ops, self.storage.split.num_qubits);
-        let planning = self.device.encoder().and_then(|encoder| {
-            let shape = self.device.shape(ops)?;
-            Ahead::start(ops, num_qubits, shape, encoder)
-        });
-        match planning {
-            Some(batch) => self.ahead.push_back(batch),
-            None => self.start()?,
-        }
-        if self.ahead.len() > MAX_AHEAD
-            && let Some(oldest) = self.ahead.pop_front()
-        {
-            // Reusing its list saves a page fault for every 25 Ops.
-            self.queue.ops = oldest.run(&mut *self.device)?;
+        match self.device.encoder() {
+            None if self.can_know() => self.run_known(false, |_| 0, |_| None).map(drop)?,
+            // Its passes take microseconds, so a thread to plan them is worth more than what is known.
+            Some(_) if self.known.is_some() => {
+                let all = lowest(self.storage.split.num_qubits);
+                self.run_known(false, |_| 0, |_| None)?;
+                if self.known.as_ref().is_some_and(|known| !known.is_unused) {
+                    self.run_known(true, |_| all, |_| None)?;
+                }
+            }
+            Some(encoder) => {
+                let planner = self.planner()?;
+                let shape = self.device.shape(u64::MAX).expect("a device that encodes has passes");
+                match Ahead::start(&mut self.queue.ops, planner, shape, encoder) {
+                    Some(batch) => self.ahead.push_back(batch),
+                    None => self.run_whole()?,
+                }
+                if self.ahead.len() > MAX_AHEAD
+                    && let Some(oldest) = self.ahead.pop_front()
+                {
+                    // Reusing its list saves a page fault for every 25 Ops.
+                    self.queue.ops = oldest.run(&mut *self.device)?;
+                }
+            }
+            None => self.run_whole()?,
         }
         self.queue.restart();
-        self.is_finished = false;
         Ok(())
     }
 
+    /// Starts work, any failure of which loses the state.
     #[inline]
-    fn start(&mut self) -> Result<()> {
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.is_finished = false;
+        work(self).map_err(|error| self.lose(error))
+    }
+
+    /// Runs what was planned ahead, and says how to plan the queue.
+    #[inline]
+    fn begin(&mut self) -> Result<Planner> {
         while let Some(batch) = self.ahead.pop_front() {
             batch.run(&mut *self.device)?;
         }
-        apply(&mut *self.device, &self.queue.ops)
+        self.planner()
+    }
+
+    #[inline]
+    fn planner(&mut self) -> Result<Planner> {
+        if self.size == Size::Unknown && self.queue.ops.len() >= OPS_PER_NORM {
+            self.read_size()?;
+        }
+        Ok(Planner::new(&self.storage, self.size == Size::Moderate))
+    }
+
+    /// A rank may be here alone, so it cannot ask the others.
+    #[cold]
+    fn read_size(&mut self) -> Result<()> {
+        if self.storage.split.is_spread() || !self.ahead.is_empty() || self.device.shape(0).is_none() {
+            return Ok(());
+        }
+        let known = self.known.as_ref();
+        if known.is_none_or(|known| known.separate.stored == Pattern::ANY && known.separate.scale == 1.0.into()) {
+            let generators = members(lowest(self.storage.split.num_qubits)).map(bit).collect();
+            let over = &crate::coset::Coset { base: 0, generators };
+            let norm = self.device.reduce(Reduction::Bins { over, bins: &[], measure: Measure::NormSquared })?;
+            self.note_norm(norm[0]);
+        }
+        Ok(())
+    }
+
+    /// Learns the size of the amplitudes from a total probability.
+    pub fn note_norm(&mut self, norm: f64) {
+        let most = widen_real(Real::MAX).powf(0.25);
+        self.size = if (most.recip()..most).contains(&norm) { Size::Moderate } else { Size::Unknown };
+    }
+
+    #[inline]
+    fn run_whole(&mut self) -> Result<()> {
+        let planner = self.begin()?;
+        if self.storage.split.is_spread() {
+            return apply_spread(&mut *self.device, &self.queue.ops, planner);
+        }
+        planner.simplify(&mut self.queue.ops, 0);
+        planner.run_whole(&mut *self.device, &self.queue.ops)
+    }
+
+    /// Runs the queue. Given the qubits that are separate after it, `joins` names some that must join all the same, and
+    /// `sink` those whose outcomes to sum. Gives those sums if the last sweep could take them.
+    fn run_known(
+        &mut self,
+        in_order: bool,
+        joins: impl FnOnce(u64) -> u64,
+        sink: impl FnOnce(u64) -> Option<Qubits>,
+    ) -> Result<Option<Vec<f64>>> {
+        let planner = self.begin()?;
+        let mut known = self.known.take().unwrap_or_else(|| Known::nothing(planner.num_qubits));
+        let (ops, stored) = (&mut self.queue.ops, known.stored());
+        known.reduce(ops, planner);
+        known.join(joins(known.separate.stored.mask), ops);
+        let sink = sink(known.separate.stored.mask);
+        let sums = known.run(&mut *self.device, ops, (stored, planner), in_order, sink.as_ref())?;
+        ops.clear();
+        self.known = Some(known).filter(|known| !known.is_spent());
+        Ok(sums)
+    }
+
+    /// Runs the queue, and leaves the amplitudes in whatever form is cheapest. The rest is as in [`Self::run_known`].
+    pub(super) fn advance(
+        &mut self,
+        joins: impl FnOnce(u64) -> u64,
+        sink: impl FnOnce(u64) -> Option<Qubits>,
+    ) -> Result<Option<Vec<f64>>> {
+        self.require_intact()?;
+        if !self.can_know() || self.known.is_none() && self.queue.ops.is_empty() {
+            return self.flush().map(|()| None);
+        }
+        self.guarded(|state| state.run_known(false, joins, sink)).inspect(|_| self.end_batch())
     }
 
     /// Starts everything that is pending, so that the amplitudes will be whole and in order.
     #[inline]
     pub fn flush(&mut self) -> Result<()> {
         self.require_intact()?;
-        if !self.is_pending() {
-            return Ok(());
+        if self.known.is_some() {
+            self.guarded(Self::make_whole)?;
+        } else if self.is_pending() {
+            self.guarded(Self::run_whole)?;
         }
-        self.is_finished = false;
-        self.start().map_err(|error| self.lose(error))?;
-        self.queue.clear();
+        self.end_batch();
         Ok(())
+    }
+
+    fn make_whole(&mut self) -> Result<()> {
+        match self.known.take_if(|known| known.start.is_some() && self.queue.ops.is_empty()).as_deref() {
+            Some(&Known { start: Some(start), is_unused: true, .. }) => start.write(&mut *self.device),
+            Some(_) => Ok(()),
+            None => self.run_known(true, |separate| separate, |_| None).map(drop),
+        }
+    }
+
+    #[inline]
+    fn end_batch(&mut self) {
+        self.queue.clear();
+        if self.size == Size::Changing {
+            self.size = Size::Unknown;
+        }
     }
 
     /// Runs everything that is pending, and waits for it.
@@ -96,11 +238,16 @@ impl State {
     /// Runs `body` on the amplitudes, whole and in order.
     pub fn with_amplitudes<'a, T>(&'a mut self, body: impl FnOnce(&'a mut dyn Device) -> Result<T>) -> Result<T> {
         self.flush()?;
+        self.with_stored(body)
+    }
+
+    /// Runs `body` on the amplitudes as they lie.
+    pub(super) fn with_stored<'a, T>(&'a mut self, body: impl FnOnce(&'a mut dyn Device) -> Result<T>) -> Result<T> {
         self.is_finished = false;
         let result = body(&mut *self.device);
         // It may be the late news of an earlier launch.
         if let Err(error @ Error::Device(_)) = &result {
-            self.lost = Some(error.clone());
+            (self.lost, self.known) = (Some(error.clone()), None);
         }
         result
     }
@@ -112,13 +259,53 @@ impl State {
         let result = body(&mut *self.device);
         match result {
             Ok(_) => {
-                self.lost = None;
+                (self.lost, self.size) = (None, Size::Unknown);
                 self.drop_pending();
             }
             Err(error @ Error::Device(_)) => return Err(self.lose(error)),
             Err(_) => {}
         }
         result
+    }
+
+    /// Becomes `start`. With `is_unused` no amplitude is written until one is needed; otherwise the device holds them.
+    pub fn know_start(&mut self, start: Start, is_unused: bool) {
+        self.known = Some(Known::starting(start, self.storage.split.num_qubits, is_unused));
+    }
+
+    /// Keeps only the amplitudes that match `outcome`, times `scale`, with no sweep. Returns false, having done nothing,
+    /// if that must wait its turn behind other Ops.
+    pub fn project(&mut self, outcome: Pattern, scale: f64) -> bool {
+        let is_next = self.can_know() && self.queue.ops.is_empty() && self.ahead.is_empty();
+        if is_next {
+            let num_qubits = self.storage.split.num_qubits;
+            self.known.get_or_insert_with(|| Known::nothing(num_qubits)).project(outcome, scale);
+        }
+        is_next
+    }
+
+    /// Takes the state of `source`, which is of the same size and in the same place. It copies only the part of memory
+    /// that holds data.
+    pub fn copy_from(&mut self, source: &mut Self) -> Result<()> {
+        source.advance(|_| 0, |_| None)?;
+        let (known, size, place) = (source.known.clone(), source.size, self.storage.place);
+        let stored = known.as_ref().map_or(Pattern::ANY, |known| known.stored());
+        let num_qubits = self.storage.split.num_qubits;
+        // The pinned positions of a separate qubit hold zeros that count.
+        let varying = lowest(num_qubits) & !stored.mask | lowest(self.device.shape(0).map_or(1, |shape| shape.pinned));
+        let block_qubits = varying.ilog2() + 1;
+        let first = stored.value & !lowest(block_qubits);
+        if known.as_ref().is_some_and(|known| known.is_unused) {
+            self.overwrite(|_| Ok(()))?;
+        } else {
+            let amps = source.with_stored(|device| device.lend(place))?;
+            self.overwrite(|device| device.part(first, block_qubits)?.copy_from(&amps.part(first, block_qubits)))?;
+        }
+        (self.known, self.size) = (known, size);
+        if let Some(known) = self.known.as_mut().filter(|known| !known.is_unused) {
+            known.touch();
+        }
+        Ok(())
     }
 
     /// Starts the queue of a state on several ranks, even if it is about to be dropped: another may be waiting to.
@@ -129,12 +316,15 @@ impl State {
     pub fn drop_pending(&mut self) {
         self.ahead.clear();
         self.queue.clear();
+        self.known = None;
     }
 
     /// Whether the device's amplitudes are not yet the state.
     #[inline]
     pub fn is_pending(&self) -> bool {
-        !self.queue.ops.is_empty() || !self.ahead.is_empty()
+        !self.queue.ops.is_empty()
+            || !self.ahead.is_empty()
+            || self.known.as_ref().is_some_and(|known| known.is_unused || known.start.is_none())
     }
 
     /// Whether a flush needs the other ranks to flush too.
@@ -146,7 +336,8 @@ impl State {
     /// Whether [`Self::finish`] would do nothing.
     pub fn is_idle(&self) -> bool {
         let never_waits = self.storage.device.is_null();
-        !self.is_pending() && (self.is_finished || never_waits) && !self.storage.split.is_spread()
+        let is_plain = !self.is_pending() && self.known.is_none();
+        is_plain && (self.is_finished || never_waits) && !self.storage.split.is_spread()
     }
 
     /// Marks the state as damaged by `error`, unless it already was, and returns `error`.

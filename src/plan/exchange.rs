@@ -3,6 +3,7 @@
 //! A rank's memory is a tile: the low *positions* of an index are local, and the others number the rank. A *wire* is a
 //! qubit under the name that it had before any swap. Only an Op that moves a rank position needs a message.
 
+use super::schedule::cones;
 use super::matrix::element;
 use crate::op::{Action, Op};
 use crate::precision::{C64, ZERO};
@@ -191,19 +192,6 @@ fn push_local(legs: &mut Vec<Leg>, op: Op) {
     }
 }
 
-/// For each Op, the wires that must be local for it and for all that it waits on.
-fn cones(ops: &[Op]) -> impl Iterator<Item = u64> {
-    let (mut of_movers, mut of_users) = ([0; MAX_QUBITS], [0; MAX_QUBITS]);
-    ops.iter().map(move |op| {
-        let (moved, touched) = (op.moved(), op.touched());
-        let waits_on = |wire: u8| if moved & bit(wire) != 0 { &of_users } else { &of_movers }[usize::from(wire)];
-        let cone = members(touched).fold(moved, |cone, wire| cone | waits_on(wire));
-        members(touched).for_each(|wire| of_users[usize::from(wire)] |= cone);
-        members(moved).for_each(|wire| of_movers[usize::from(wire)] = cone);
-        cone
-    })
-}
-
 struct Router {
     split: Split,
     /// Where each wire is.
@@ -339,7 +327,7 @@ impl Router {
         let (mut unseen, mut window) = (waiting.into_iter(), Vec::new());
         loop {
             window.extend(unseen.by_ref().take(LOOK_AHEAD - window.len()));
-            let (remote, needs): (u64, Vec<u64>) = (self.remote_wires(), cones(&window).collect());
+            let (remote, needs): (u64, Vec<u64>) = (self.remote_wires(), cones::of_ops(&window).collect());
             if window.is_empty() {
                 return self.finish();
             } else if needs.iter().any(|cone| cone & remote == 0) {

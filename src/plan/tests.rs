@@ -1,6 +1,8 @@
 //! Runs the planner's output on a plain vector, in the build's precision, and compares it with a dense reference.
 
+use super::batches::MAX_BATCH;
 use super::*;
+use crate::op::Op;
 use crate::op::{Action, Elements, PauliTerm};
 use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, narrow_real, widen, widen_real};
 use crate::qubits::{Pattern, Qubits, bit, lowest, members, odd, relabel};

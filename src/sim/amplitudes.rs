@@ -106,9 +106,7 @@ impl Register {
     }
 
     pub(super) fn stored(&mut self, position: u64) -> Result<Amp> {
-        let mut amp = [Amp::ZERO];
-        self.read(|state| state.get(position, &mut amp))?;
-        Ok(amp[0])
+        self.state.amplitude(position)
     }
 
     /// Reads the stored vector from `start`. A density matrix is stored column by column.

@@ -31,7 +31,7 @@ impl Register {
     pub fn multiply(&mut self, side: Side, operator: Gate) -> Result<()> {
         self.require_side(side)?;
         let lowered = operator.lower(self)?;
-        self.begin_change("a multiplication")?;
+        self.begin_multiplication("a multiplication")?;
         self.act(side, lowered)?;
         self.end_call()
     }

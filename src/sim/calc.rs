@@ -27,8 +27,7 @@ impl Register {
 
     fn norm_squared(&mut self) -> Result<f64> {
         let all = Coset { base: 0, generators: (0..self.dimensions().index_bits() as u8).map(bit).collect() };
-        Ok(self.read(|state| state.reduce(Reduction::Bins { over: &all, bins: &[], measure: Measure::NormSquared }))?
-            [0])
+        Ok(self.state.bin_sums(&all, &[], Measure::NormSquared)?[0])
     }
 
     /// ⟨ψ|H|ψ⟩ or Tr(Hρ) for a Hermitian sum.
@@ -36,14 +35,24 @@ impl Register {
         self.rounding.real(self.complex_expectation(sum)?, "expectation value")
     }
 
+    /// As [`Self::expectation`] for each sum. On a state vector they share their sweeps.
+    pub fn expectations(&mut self, sums: &[&[PauliTerm]]) -> Result<Vec<f64>> {
+        if self.is_density() {
+            return sums.iter().map(|sum| self.expectation(sum)).collect();
+        }
+        sums.iter().try_for_each(|sum| self.require_paulis(sum, Pattern::ANY))?;
+        let values = self.state.expectations(sums)?;
+        values.into_iter().map(|value| self.rounding.real(value, "expectation value")).collect()
+    }
+
     /// ⟨ψ|H|ψ⟩ or Tr(Hρ) for any sum.
     pub fn complex_expectation(&mut self, sum: &[PauliTerm]) -> Result<C64> {
         self.require_paulis(sum, Pattern::ANY)?;
-        let diagonal = self.is_density().then(|| self.basis_states(Pattern::ANY));
-        self.read(|state| match diagonal {
-            Some(diagonal) => state.sum(Reduction::Image(&diagonal, sum)),
-            None => Ok(state.expectations(&[sum])?[0]),
-        })
+        if !self.is_density() {
+            return Ok(self.state.expectations(&[sum])?[0]);
+        }
+        let diagonal = self.basis_states(Pattern::ANY);
+        self.read(|state| state.sum(Reduction::Image(&diagonal, sum)))
     }
 
     /// As [`Self::complex_diagonal_expectation`], where the power is known to be Hermitian.

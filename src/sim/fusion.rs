@@ -43,9 +43,15 @@ impl Access {
         ACCESS.load(Relaxed) >> self as u8 & 1 == 1
     }
 
-    /// False only if the header would have told of any write to `cpuAmps`.
+    /// Whether the program names the amplitudes of a register on a GPU, or else on the CPU.
+    #[inline]
+    pub fn is_named(gpu: bool) -> bool {
+        if gpu { Self::NamesGpuAmps } else { Self::NamesCpuAmps }.is_noted()
+    }
+
+    /// False only if the program has no addresses, or the header would have told of any write to `cpuAmps`.
     pub fn may_write_cpu_amps() -> bool {
-        Self::NamesCpuAmps.is_noted() || Self::Plain.is_noted() || !Self::Watched.is_noted()
+        Self::FromC.is_noted() && (Self::NamesCpuAmps.is_noted() || Self::Plain.is_noted() || !Self::Watched.is_noted())
     }
 }
 
@@ -76,8 +82,7 @@ pub fn queues(gpu: bool) -> bool {
         Fusion::On => true,
         Fusion::Off => false,
     };
-    let named = if gpu { Access::NamesGpuAmps } else { Access::NamesCpuAmps };
-    if wanted && named.is_noted() && !PROMISED.load(Relaxed) {
+    if wanted && Access::is_named(gpu) && !PROMISED.load(Relaxed) {
         explain_lost_speed(gpu);
         return false;
     }

@@ -205,7 +205,7 @@ impl<'a> Gate<'a> {
 
         let mut phase = |factor| {
             controls = Pattern { mask: controls.mask | mask, value: controls.value | mask };
-            scaling(factor)
+            Action::scaling(factor)
         };
         let action = match *gate {
             Targeted::Paulis(axis, angle) => turn(axis.on(mask), angle)?,
@@ -243,10 +243,6 @@ impl<'a> Gate<'a> {
         };
         Ok(Some(Generator { controls: op.controls, terms }))
     }
-}
-
-pub(super) fn scaling(factor: C64) -> Action {
-    Action::Diagonal { targets: Qubits::default(), entries: Elements::from_slice(&[factor]) }
 }
 
 impl Lowered<'_> {

@@ -2,7 +2,7 @@
 
 use super::rounding::Rounding;
 use super::{Register, Side, check};
-use crate::device::{Coset, Measure, Reduction};
+use crate::device::{Coset, Measure};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::{Action, Op};
@@ -25,7 +25,7 @@ pub struct Measurement {
 
 impl Register {
     pub fn total_probability(&mut self) -> Result<f64> {
-        self.weight(Pattern::ANY)
+        self.weight(Pattern::ANY).inspect(|&total| self.state.note_norm(total))
     }
 
     pub fn probability(&mut self, qubits: &[i32], outcomes: &[i32]) -> Result<f64> {
@@ -98,6 +98,20 @@ impl Register {
         Ok(())
     }
 
+    /// Scales the state to a total probability of 1, and returns the factor.
+    pub fn renormalise(&mut self) -> Result<f64> {
+        let total = self.total_probability()?;
+        ensure!(check::significant(total.abs()), "A state whose total probability is {total} cannot be renormalised.");
+        let factor = self.normaliser(total);
+        self.scale(factor)?;
+        self.note_normalised();
+        Ok(factor)
+    }
+
+    pub(super) fn scale(&mut self, factor: f64) -> Result<()> {
+        self.submit("a rescaling", [Action::scaling(factor.into()).into()])
+    }
+
     /// A density matrix may still be as far from Hermitian as it was.
     pub(super) fn note_normalised(&mut self) {
         if !self.is_density() {
@@ -117,6 +131,10 @@ impl Register {
             Side::Right => bits << self.num_qubits(),
             Side::Both => self.diagonal_index(bits),
         });
+        self.begin_change(what)?;
+        if self.follows_qubits() && self.state.project(Pattern { mask, value }, scale) {
+            return Ok(());
+        }
         let qubits: Qubits = members(mask).collect();
         let projectors = qubits.chunks(QUBITS_PER_PROJECTOR).enumerate().map(|(number, group)| {
             let targets: Qubits = group.iter().copied().collect();
@@ -138,6 +156,7 @@ impl Register {
             "The outcomes' probabilities sum to {total} and not to one. setQuregToRenormalized would rescale them."
         );
         self.begin_change("a measurement")?;
+        self.state.note_norm(total);
         Ok((weights, if check::negligible(error) { 1.0 } else { total }))
     }
 
@@ -150,8 +169,7 @@ impl Register {
         let fixed = qubits.iter().fold(given.mask, |mask, &qubit| mask | bit(qubit));
         let over = self.basis_states(Pattern { mask: fixed, ..given });
         let bins: Vec<_> = qubits.iter().map(|&qubit| self.diagonal_index(bit(qubit))).collect();
-        let measure = self.probability_measure();
-        self.read(|state| state.reduce(Reduction::Bins { over: &over, bins: &bins, measure }))
+        self.state.bin_sums(&over, &bins, self.probability_measure())
     }
 
     /// Where the probability of a basis state is stored.

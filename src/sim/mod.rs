@@ -17,6 +17,7 @@ mod amplitudes;
 mod apply;
 mod calc;
 mod check;
+mod combine;
 mod deployment;
 mod exponential;
 pub(crate) mod fusion;
@@ -29,8 +30,10 @@ mod pauli_sum;
 pub(crate) mod ranks;
 mod register;
 mod rounding;
+mod trace;
 mod trotter;
 
+pub use crate::engine::watch_sweeps;
 pub use crate::op::PauliTerm;
 pub use crate::qubits::Qubits;
 pub use amplitudes::Block;

@@ -1,17 +1,17 @@
 //! A register: a state, and what it stands for.
 
 use super::environment::{self, Fusion};
+use super::fusion::Access;
 use super::gradient::Recording;
 use super::random::Random;
 use super::rounding::Rounding;
 use super::{Deployment, Request};
-use crate::device::gpu;
-use crate::device::{Device, Fill, Operand, Storage};
-use crate::engine::State;
+use crate::device::{Device, Operand, Storage, take_gpu_failure};
+use crate::engine::{Size, Start, State};
 use crate::ensure;
 use crate::error::{Error, Place, Result};
 use crate::op::Op;
-use crate::precision::{Amp, ZERO};
+use crate::precision::Amp;
 use crate::sys::memory;
 
 /// The size and kind of a register.
@@ -88,13 +88,13 @@ impl Register {
     pub fn new(dimensions: Dimensions, request: Request) -> Result<Self> {
         let mut register = Self::blank(dimensions, request.resolve(dimensions)?)?;
         register.overwrite("an initialisation", |state| state.set(0, &[Amp::ONE]))?;
+        register.note_start(Start::Basis(0), false);
         Ok(register)
     }
 
     /// A register whose amplitudes are all zero.
     pub fn blank(dimensions: Dimensions, deployment: Deployment) -> Result<Self> {
-        let mut device = deployment.allocate(dimensions.index_bits())?;
-        device.fill(&Fill::Constant(ZERO))?;
+        let device = deployment.allocate(dimensions.index_bits())?;
         Ok(Self { fusion: None, ..Self::around(device, dimensions, deployment) })
     }
 
@@ -139,6 +139,11 @@ impl Register {
         }
     }
 
+    /// Whether separate qubits, and the order of the others, may stay pending between calls.
+    pub(super) fn follows_qubits(&self) -> bool {
+        self.state.can_know() && self.queues()
+    }
+
     pub fn dimensions(&self) -> Dimensions {
         self.dimensions
     }
@@ -173,6 +178,33 @@ impl Register {
         Ok(())
     }
 
+    pub fn require_size(&self, num_qubits: u32) -> Result<()> {
+        self.require_qubits(
+            num_qubits,
+            "The sizes are inconsistent: the Qureg and its operand have a different number of qubits",
+        )
+    }
+
+    pub(super) fn require_same_qubits(&self, other: &Self) -> Result<()> {
+        self.require_qubits(other.num_qubits(), "The Quregs have differing numbers of qubits")
+    }
+
+    /// Programs look for QuEST's key phrases in a message, and it has several for this one `problem`.
+    pub(super) fn require_qubits(&self, num_qubits: u32, problem: &str) -> Result<()> {
+        ensure!(self.num_qubits() == num_qubits, "{problem} ({} and {num_qubits}).", self.num_qubits());
+        Ok(())
+    }
+
+    pub fn require_same_kind(&self, other: &Self) -> Result<()> {
+        let (own, other) = (self.dimensions(), other.dimensions());
+        let rule = match own.is_density == other.is_density {
+            true => "may not have a different number of qubits",
+            false => "must both be statevectors, or both be density matrices",
+        };
+        ensure!(own == other, "The Quregs have inconsistent attributes: {own} and {other}. They {rule}.");
+        Ok(())
+    }
+
     /// Runs `body` on the up-to-date state, which it must leave as it found it.
     pub(crate) fn read<T>(&mut self, body: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {
         self.state.with_amplitudes(body)
@@ -181,7 +213,9 @@ impl Register {
     /// Lets `body` change the up-to-date state. `what` names the change, as in "a channel".
     pub(crate) fn modify<T>(&mut self, what: &str, body: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {
         self.begin_change(what)?;
-        self.state.with_amplitudes(body)
+        let result = self.state.with_amplitudes(body);
+        self.state.size = Size::Unknown;
+        result
     }
 
     /// Lets `body` replace the whole state. This drops the queue, and revives a lost register.
@@ -201,8 +235,9 @@ impl Register {
         if !self.deployment.distributed || reader.deployment.distributed {
             return self.lend(reader.place());
         }
-        super::ranks::agree(memory::require(memory::bytes_of(self.dimensions.index_bits())))?;
-        let mut whole = vec![Amp::ZERO; self.dimensions.num_amps() as usize];
+        let len = self.dimensions.num_amps() as usize;
+        super::ranks::world().require::<Amp>(len)?;
+        let mut whole = memory::filled(Amp::ZERO, len)?;
         self.read(|state| state.get(0, &mut whole))?;
         Ok(Operand::host(whole))
     }
@@ -228,6 +263,13 @@ impl Register {
         if self.state.is_lost() { Ok(()) } else { self.anchor_recording().and_then(|()| self.finish()) }
     }
 
+    /// Queued Ops are about to include some that may change the norm by any factor.
+    pub(super) fn begin_multiplication(&mut self, what: &str) -> Result<()> {
+        self.begin_change(what)?;
+        self.state.size = Size::Changing;
+        Ok(())
+    }
+
     /// Whether [`Self::settle`] would do nothing.
     pub fn is_idle(&self) -> bool {
         self.state.is_idle() && !self.awaits_anchor()
@@ -243,7 +285,7 @@ impl Register {
         self.recording = None;
         let settled = caught_up.and(self.settle());
         drop(self);
-        settled.and(gpu::take_unreported())
+        settled.and(take_gpu_failure())
     }
 
     /// Marks the state as damaged by `error`, unless it already was, and returns `error`.
@@ -293,6 +335,10 @@ impl Register {
     /// Ends a call that queued Ops.
     #[inline]
     pub(super) fn end_call(&mut self) -> Result<()> {
+        // Such a program may have written amplitudes of any size.
+        if Access::is_named(self.deployment.gpu) && self.state.size == Size::Moderate && !self.queues() {
+            self.state.size = Size::Unknown;
+        }
         let must_run = !self.queues() || self.awaits_other_ranks() && super::fusion::may_sync_alone();
         if must_run { self.flush() } else { Ok(()) }
     }

@@ -1,6 +1,6 @@
 //! Shots that leave the state as it is.
 //!
-//! The probabilities are summed in blocks once. Sorted draws then walk those sums, and the back end finds each draw's
+//! The probabilities are summed in blocks once. Sorted draws then walk those sums, and the device finds each draw's
 //! place within its block.
 
 use super::Register;
@@ -8,6 +8,7 @@ use crate::device::{Coset, Measure, Reduction, Shot};
 use crate::ensure;
 use crate::error::Result;
 use crate::qubits::{Qubits, bit, lowest};
+use crate::sys::memory;
 use crate::sys::pool::Team;
 use rand_mt::Mt64;
 
@@ -40,6 +41,12 @@ impl Register {
         };
         let team = Team::new(self.deployment().threaded);
         let part_len = if self.deployment().gpu { GPU_PART } else { BATCH };
+
+        let num_shots = 2 * outcomes.len().min(BATCH);
+        match self.deployment().distributed {
+            true => super::ranks::world().require::<Shot>(num_shots)?,
+            false => memory::require((num_shots * size_of::<Shot>()) as u128)?,
+        }
 
         let random = self.random.clone();
         self.read(|state| {

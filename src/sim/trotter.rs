@@ -160,7 +160,7 @@ impl Register {
     }
 
     fn evolve(&mut self, side: Side, sum: &[PauliTerm], angle: C64, trotter: Trotter) -> Result<()> {
-        self.begin_change("a non-unitary evolution")?;
+        self.begin_multiplication("a non-unitary evolution")?;
         trotter.expand(sum, angle, Pattern::ANY, self.random.clone(), |factor| self.act(side, factor))?;
         self.end_call()
     }

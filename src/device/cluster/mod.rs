@@ -25,7 +25,7 @@ pub use world::{Launch, World, world};
 use super::work::parts;
 use super::{Assignment, Coset, Device, Fill, Measure, Operand, Reduction, Shot, Storage, Transfer, Work};
 use crate::error::{Error, Place, Result};
-use crate::op::{Op, PauliTerm};
+use crate::op::PauliTerm;
 use crate::plan::Shape;
 use crate::plan::exchange::Split;
 use crate::precision::{Amp, ZERO};
@@ -245,8 +245,8 @@ impl Device for ClusterBackend<'_> {
         Ok(())
     }
 
-    fn shape(&self, ops: &[Op]) -> Option<Shape> {
-        self.local.shape(ops)
+    fn shape(&self, moved: u64) -> Option<Shape> {
+        self.local.shape(moved)
     }
 
     fn run(&mut self, work: Work) -> Result<()> {
@@ -299,6 +299,7 @@ impl Device for ClusterBackend<'_> {
         let share = self.share;
         let mut sums = match reduction {
             Reduction::Bins { over, bins, measure } => self.own_bin_sums(over, bins, measure)?,
+            Reduction::AfterPass(..) => self.local.reduce(reduction)?,
             Reduction::Weighted { over, measure, weights, exponent } => match share.coset(over) {
                 Some((over, members)) => {
                     let weights = &members.as_segment().expect("generators come lowest first").of(weights);

@@ -113,8 +113,8 @@ impl Device for CpuBackend {
         Ok(())
     }
 
-    fn shape(&self, ops: &[Op]) -> Option<Shape> {
-        tile::shape(&self.state, ops)
+    fn shape(&self, moved: u64) -> Option<Shape> {
+        tile::shape(&self.state, moved)
     }
 
     fn run(&mut self, work: Work) -> Result<()> {
@@ -161,6 +161,7 @@ impl Device for CpuBackend {
                 memory::require(bytes_to_plan(sums))?;
                 return Ok(parts(&pauli_sum::expectations(state, sums)));
             }
+            Reduction::AfterPass(pass, bins) => return Ok(tile::run_pass_summing(state, pass, bins)),
             Reduction::Weighted { over, measure, weights, exponent } => {
                 reduce::weighted_sum(state, over, measure, on_host(weights)?, exponent)
             }

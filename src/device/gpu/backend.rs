@@ -8,7 +8,6 @@ use crate::device::{
     Work,
 };
 use crate::error::{Place, Result};
-use crate::op::Op;
 use crate::plan::exchange::Split;
 use crate::plan::{Pass, Shape};
 use crate::precision::Amp;
@@ -156,14 +155,14 @@ impl Device for GpuBackend {
         }
     }
 
-    fn shape(&self, _: &[Op]) -> Option<Shape> {
+    fn shape(&self, _: u64) -> Option<Shape> {
         Some(pass::shape(self.stream.device, self.num_qubits)).filter(|shape| shape.tile <= self.num_qubits)
     }
 
     fn encoder(&self) -> Option<Encoder> {
         let (device, num_qubits) = (self.stream.device, self.num_qubits);
         let encode = move |pass: &Pass| -> Encoded { Box::new(pass::encode(device, num_qubits, pass)) };
-        (self.shape(&[])?.effort == 0).then(|| Box::new(encode) as Encoder)
+        (self.shape(0)?.effort == 0).then(|| Box::new(encode) as Encoder)
     }
 
     fn run(&mut self, work: Work) -> Result<()> {
@@ -211,6 +210,7 @@ impl Device for GpuBackend {
                 memory::require((size_of::<f64>() as u128) << bins.len())?;
                 return reduce::bin_sums(self, over, bins, measure);
             }
+            Reduction::AfterPass(pass, bins) => return pass::run_pass_summing(self, pass, bins),
             Reduction::Expectations(sums) => return Ok(parts(&pauli_sum::expectations(self, sums)?)),
             Reduction::Weighted { over, measure, weights, exponent } => {
                 reduce::weighted_sum(self, over, measure, weights, exponent)

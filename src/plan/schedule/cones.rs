@@ -3,6 +3,21 @@
 //! A gate's cone is the set of wires that must be held to run it and everything that it waits for.
 
 use super::circuit::{Circuit, Node, NodeId};
+use crate::op::Op;
+use crate::qubits::{MAX_QUBITS, bit, members};
+
+/// Each Op's cone.
+pub fn of_ops(ops: &[Op]) -> impl Iterator<Item = u64> {
+    let (mut of_movers, mut of_users) = ([0; MAX_QUBITS], [0; MAX_QUBITS]);
+    ops.iter().map(move |op| {
+        let (moved, touched) = (op.moved(), op.touched());
+        let waits_on = |wire: u8| if moved & bit(wire) != 0 { &of_users } else { &of_movers }[usize::from(wire)];
+        let cone = members(touched).fold(moved, |cone, wire| cone | waits_on(wire));
+        members(touched).for_each(|wire| of_users[usize::from(wire)] |= cone);
+        members(moved).for_each(|wire| of_movers[usize::from(wire)] = cone);
+        cone
+    })
+}
 
 /// A set of nodes.
 #[derive(Clone)]

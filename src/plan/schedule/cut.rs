@@ -3,7 +3,7 @@
 use super::circuit::{Circuit, Gate, Node, NodeId};
 use super::cones::{Cones, NodeSet, Survey};
 use crate::plan::Shape;
-use crate::plan::route::Visit;
+use super::route::Visit;
 use crate::qubits::members;
 
 /// The most nodes that one stage looks at.

@@ -3,3 +3,4 @@
 pub mod circuit;
 pub mod cones;
 pub mod cut;
+pub mod route;

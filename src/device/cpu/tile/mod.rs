@@ -31,14 +31,14 @@ const TASK_QUBITS: u32 = 15;
 /// A pass that sums has at most this many tasks, whatever the number of threads, which fixes the order of its sums.
 const SUMMING_TASKS: u64 = 2048;
 
-/// What to plan `ops` for, or None if they should run one by one.
-pub fn shape(state: &State, ops: &[Op]) -> Option<Shape> {
+/// What to plan for, or None if Ops should run one by one.
+pub fn shape(state: &State, moved: u64) -> Option<Shape> {
     if state.num_qubits < MIN_QUBITS {
         return None;
     }
     let share = state.num_qubits.saturating_sub(state.team.size.next_power_of_two().ilog2());
     // If few qubits move, a small tile keeps everything in the level 1 cache.
-    let enough = RUN_QUBITS + ops.iter().fold(0, |moved, op| moved | op.moved()).count_ones();
+    let enough = RUN_QUBITS + moved.count_ones();
     let tile = share.clamp(MIN_SHARED_TILE, tile_qubits()).min(enough.max(BLOCK_QUBITS)).min(state.num_qubits);
     Some(Shape { effort: (share.saturating_sub(16) / 2).min(5), ..shape_with(state, tile) })
 }

@@ -1,11 +1,11 @@
-//! Chooses the tiles: few passes that run every node and leave every wire at home.
+//! Chooses the tiles: few passes that run every node and, if asked, leave every wire at home.
 //!
 //! A pass may store its tile's wires in any order. So the pinned positions can change owner, and wires can be sent
 //! home, at no cost.
 
 use super::circuit::{Circuit, NodeId};
 use super::cones::{Cones, NodeSet, Survey};
-use super::{Permutation, Shape};
+use crate::plan::{Permutation, Placement, Shape};
 use crate::qubits::{MAX_QUBITS, bit, lowest, members, relabel};
 use std::cmp::Reverse;
 
@@ -41,6 +41,8 @@ pub struct Visit {
 struct Progress {
     tile: u64,
     position: Positions,
+    /// The wires that no tile has held yet, and of which one half holds no data.
+    unwritten: u64,
     done: NodeSet,
     num_done: usize,
     passes: usize,
@@ -53,16 +55,18 @@ pub struct Route {
     ahead: Vec<Progress>,
     survey: Survey,
     repins: bool,
+    restores: bool,
 }
 
 impl Route {
-    pub fn new(circuit: &Circuit, shape: Shape) -> Self {
-        let position = std::array::from_fn(|wire| wire as u8);
-        let done = NodeSet::empty(circuit);
-        let start = Progress { tile: lowest(shape.pinned), position, done, num_done: 0, passes: 0 };
+    /// If it `restores`, every wire ends at home.
+    pub fn new(circuit: &Circuit, shape: Shape, placement: &Placement, restores: bool) -> Self {
+        let (position, unwritten, done) = (placement.position, placement.unwritten(), NodeSet::empty(circuit));
+        let tile = Search { circuit, shape, repins: false, restores }.pinned_wires(&position);
+        let start = Progress { tile, position, unwritten, done, num_done: 0, passes: 0 };
         let mut survey = Survey::new(circuit);
         let mut route = |repins| {
-            let search = Search { circuit, shape, repins };
+            let search = Search { circuit, shape, repins, restores };
             let ahead = if shape.effort == 0 { 1 } else { HORIZON };
             let path = search.beam(&mut survey, &start, ahead, 1, shape.effort.min(3) as usize);
             (search.rank(&path), repins, path)
@@ -72,13 +76,23 @@ impl Route {
         if shape.effort > 0 {
             best = std::cmp::max_by_key(route(true), best, |(rank, ..)| *rank);
         }
-        Self { behind: start, ahead: best.2, survey, repins: best.1 }
+        Self { behind: start, ahead: best.2, survey, repins: best.1, restores }
+    }
+
+    /// The share of the nodes that are in the passes so far.
+    pub fn share_done(&self, circuit: &Circuit) -> f64 {
+        self.behind.num_done as f64 / circuit.nodes.len().max(1) as f64
+    }
+
+    /// Whether the last tile pass has been handed out.
+    pub fn has_ended(&self) -> bool {
+        self.ahead.is_empty()
     }
 
     pub fn next(&mut self, circuit: &Circuit, shape: Shape) -> Option<Leg> {
-        let search = Search { circuit, shape, repins: self.repins };
+        let search = Search { circuit, shape, repins: self.repins, restores: self.restores };
         let Some(pass) = self.ahead.pop() else {
-            let last = search.permutation(&self.behind).filter(|_| !search.ends_home(&self.behind));
+            let last = search.must_send_home(&self.behind).then(|| search.permutation(&self.behind)).flatten();
             self.behind.position = circuit.home;
             return last.map(Leg::Permute);
         };
@@ -88,7 +102,7 @@ impl Route {
         let pass = &self.behind;
         let destination = match self.ahead.last() {
             Some(next) => next.position,
-            None if search.ends_home(pass) => circuit.home,
+            None if search.stranded(pass) == 0 => circuit.home,
             None => pass.position,
         };
         let is_new = |&id: &NodeId| pass.done.contains(id) && !before.done.contains(id);
@@ -117,6 +131,7 @@ struct Search<'a> {
     shape: Shape,
     /// Whether other wires may take over the pinned positions before every node has run.
     repins: bool,
+    restores: bool,
 }
 
 impl Search<'_> {
@@ -138,18 +153,21 @@ impl Search<'_> {
         (self.wires(|wire| progress.position[wire] != self.circuit.home[wire]) & !movable).count_ones()
     }
 
-    fn ends_home(&self, progress: &Progress) -> bool {
-        self.stranded(progress) == 0
+    /// Whether some later sweep must bring a wire home.
+    fn must_send_home(&self, progress: &Progress) -> bool {
+        self.restores && self.stranded(progress) > 0
     }
 
     fn is_finished(&self, progress: &Progress) -> bool {
-        self.has_run_all(progress) && (self.ends_home(progress) || self.permutation(progress).is_some())
+        self.has_run_all(progress) && (!self.must_send_home(progress) || self.permutation(progress).is_some())
     }
 
     /// Orders paths: those that finish by their sweeps, then the others by how far they get.
     fn rank(&self, path: &[Progress]) -> (bool, Reverse<usize>, usize) {
         match path.first() {
-            Some(end) if self.is_finished(end) => (true, Reverse(path.len() + usize::from(!self.ends_home(end))), 0),
+            Some(end) if self.is_finished(end) => {
+                (true, Reverse(path.len() + usize::from(self.must_send_home(end))), 0)
+            }
             Some(end) => (false, Reverse(0), end.num_done),
             None => (true, Reverse(0), 0),
         }
@@ -198,7 +216,7 @@ impl Search<'_> {
     fn promise(&self, progress: &Progress) -> (bool, usize) {
         // A stranded wire must be fetched into some later tile, which costs about a quarter of a pass's gain for it.
         let per_wire = progress.num_done / progress.passes / self.shape.tile as usize;
-        let penalty = self.stranded(progress) as usize * (per_wire + 1);
+        let penalty = if self.restores { self.stranded(progress) as usize * (per_wire + 1) } else { 0 };
         (self.is_finished(progress), (4 * progress.num_done + (1 << 20)).saturating_sub(penalty))
     }
 
@@ -214,7 +232,8 @@ impl Search<'_> {
         Cones::new(&survey.cones).choices(seeds, fits).into_iter().take(BRANCHES).map(|wanted| {
             let mut next = Progress { passes: from.passes + 1, ..from.clone() };
             let pinned_wires = self.store(from, wanted, &mut next.position);
-            next.tile = self.fill_tile(wanted | pinned_wires, &next.position);
+            next.tile = self.fill_tile(wanted | pinned_wires, &next);
+            next.unwritten &= !next.tile;
             for id in survey.within(next.tile) {
                 next.done.toggle(id);
                 next.num_done += 1;
@@ -263,15 +282,18 @@ impl Search<'_> {
         pinned
     }
 
-    /// Spare room goes to wires that sit in a tile wire's home, then to others away from home, then to the lowest.
-    fn fill_tile(&self, mut tile: u64, position: &Positions) -> u64 {
+    /// Spare room goes to wires that sit in a tile wire's home, then to others away from home, then to the lowest. An
+    /// unwritten wire comes last, since it doubles every later pass.
+    fn fill_tile(&self, mut tile: u64, Progress { position, unwritten, .. }: &Progress) -> u64 {
         let home = |wire: u8| self.circuit.home[usize::from(wire)];
         let wire_at = moves(position, &std::array::from_fn(|wire| wire as u8));
         while tile.count_ones() < self.shape.tile {
             let outside = |wire: &u8| tile & bit(*wire) == 0;
             let squatters = members(tile).map(|wire| wire_at[usize::from(home(wire))]);
             let away = wire_at.into_iter().filter(|&wire| position[usize::from(wire)] != home(wire));
-            tile |= squatters.chain(away).chain(wire_at).find(outside).map_or(0, bit);
+            let present = wire_at.into_iter().take(self.circuit.num_qubits as usize);
+            let written = squatters.chain(away).chain(present).filter(|&wire| unwritten & bit(wire) == 0);
+            tile |= written.chain(wire_at).find(outside).map_or(0, bit);
         }
         tile
     }
