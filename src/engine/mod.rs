@@ -7,6 +7,8 @@ mod ranks;
 mod reads;
 mod run;
 mod state;
+#[cfg(test)]
+mod tests;
 
 pub use known::Start;
 pub use ranks::{apply, apply_wide};

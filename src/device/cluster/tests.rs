@@ -6,6 +6,7 @@ use crate::device::cpu::CpuBackend;
 use crate::device::{WideForm, WideOp};
 use crate::engine::{apply, apply_wide};
 use crate::op::Action;
+use crate::op::Op;
 use crate::plan::tests::{Random, reference};
 use crate::precision::{C64, ONE, Real, narrow, widen, widen_real};
 use crate::qubits::{Pattern, bit, lowest, members};
