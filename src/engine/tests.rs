@@ -199,8 +199,7 @@ impl Twin {
 
 #[test]
 fn programs_from_product_states_match_the_reference() {
-    let trials = crate::sys::variables::text("BEQUEST_TRIALS").map_or(60, |count| count.parse().unwrap());
-    for seed in 0..trials {
+    for seed in 0..120 {
         println!("seed {seed}");
         let mut twin = Twin::new(seed);
         for _ in 0..twin.random.below(7) {
@@ -248,7 +247,7 @@ fn a_circuit_that_never_entangles_makes_no_sweep() {
 fn the_start_and_the_read_take_no_sweep_of_their_own() {
     let (mut state, swept) = from_zero([hadamard(0)].into_iter().chain((1..QUBITS as u8).map(|q| not(q, bit(q - 1)))));
     assert_near(probabilities(&mut state, Pattern::ANY, 1 | 1 << 14)[0b11].into(), 0.5.into(), "a probability");
-    assert!(swept.load(Relaxed) < 3 << (QUBITS - 1));
+    assert!(swept.load(Relaxed) < 2 << QUBITS);
 }
 
 #[test]

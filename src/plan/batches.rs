@@ -1,7 +1,7 @@
 //! Cuts a list of Ops into batches, and hands out each batch's sweeps as they are asked for.
 
-use super::schedule::circuit::Circuit;
 use super::lower::PendingPhases;
+use super::schedule::circuit::Circuit;
 use super::schedule::route::{Leg, Positions, Route, moves};
 use super::{Pass, Shape, Sweep, lower};
 use crate::op::{Action, Op};

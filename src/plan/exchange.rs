@@ -3,8 +3,8 @@
 //! A rank's memory is a tile: the low *positions* of an index are local, and the others number the rank. A *wire* is a
 //! qubit under the name that it had before any swap. Only an Op that moves a rank position needs a message.
 
-use super::schedule::cones;
 use super::matrix::element;
+use super::schedule::cones;
 use crate::op::{Action, Op};
 use crate::precision::{C64, ZERO};
 use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, deposit, lowest, members, relabel};

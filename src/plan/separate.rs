@@ -129,7 +129,8 @@ impl Separate {
             return Some(op);
         }
         if touched.is_power_of_two() {
-            let matrix = [(0, 0), (0, touched), (touched, 0), (touched, touched)].map(|(r, c)| element(&op, r, c));
+            let across = |row, column| if op.moved() == 0 { ZERO } else { element(&op, row, column) };
+            let matrix = [element(&op, 0, 0), across(0, touched), across(touched, 0), element(&op, touched, touched)];
             let qubit = &mut self.qubits[touched.ilog2() as usize];
             qubit.apply(&matrix);
             self.scale *= qubit.rebalance();

@@ -15,9 +15,9 @@ mod registers;
 
 pub use pending::PendingPhases;
 
-use super::route::{Visit, moves};
 use super::schedule::circuit::{Circuit, Gate, Node};
 use super::schedule::cut::{Group, Kind, cut};
+use super::schedule::route::{Visit, moves};
 use super::{Not, Pair, Pass, Shape, Stage, Step};
 use crate::op::Action;
 use crate::precision::{C64, ONE};

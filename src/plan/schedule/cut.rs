@@ -2,8 +2,8 @@
 
 use super::circuit::{Circuit, Gate, Node, NodeId};
 use super::cones::{Cones, NodeSet, Survey};
-use crate::plan::Shape;
 use super::route::Visit;
+use crate::plan::Shape;
 use crate::qubits::members;
 
 /// The most nodes that one stage looks at.
