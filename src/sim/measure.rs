@@ -6,12 +6,15 @@ use crate::device::{Coset, Measure};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::{Action, Op};
-use crate::precision::ZERO;
+use crate::precision::{Real, ZERO, narrow_real};
 use crate::qubits::{Pattern, Qubits, bit, lowest, members};
 use crate::sys::memory;
 
 /// A measurement of more qubits than this settles them in groups, so that its memory stays small.
 const QUBITS_PER_ROUND: usize = 16;
+
+/// The probabilities of more qubits' outcomes than this are summed a slice at a time.
+const QUBITS_PER_SLICE: usize = 20;
 
 /// The most qubits whose projector an Op holds with no allocation.
 const QUBITS_PER_PROJECTOR: usize = 4;
@@ -37,6 +40,20 @@ impl Register {
         let qubits = self.targets(qubits)?;
         memory::require((size_of::<f64>() as u128) << qubits.len())?;
         self.weights(Pattern::ANY, &qubits)
+    }
+
+    /// As [`Self::probabilities`], into a list that has room for just those. It needs no second list of that size.
+    pub fn write_probabilities(&mut self, qubits: &[i32], probabilities: &mut [Real]) -> Result<()> {
+        let qubits = self.targets(qubits)?;
+        let (room, wanted) = (probabilities.len(), 1_u64 << qubits.len());
+        ensure!(room as u64 == wanted, "There are {wanted} outcomes, but room for {room} probabilities.");
+        let (within, across) = qubits.split_at(qubits.len().min(QUBITS_PER_SLICE));
+        let across: Qubits = across.iter().copied().collect();
+        for (number, slice) in (0..).zip(probabilities.chunks_mut(1 << within.len())) {
+            let weights = self.weights(Pattern { mask: across.mask(), value: across.scatter(number) }, within)?;
+            slice.iter_mut().zip(weights).for_each(|(probability, weight)| *probability = narrow_real(weight));
+        }
+        Ok(())
     }
 
     /// Measures one qubit, with the draw that QuEST would take.
@@ -136,11 +153,13 @@ impl Register {
             return Ok(());
         }
         let qubits: Qubits = members(mask).collect();
-        let projectors = qubits.chunks(QUBITS_PER_PROJECTOR).enumerate().map(|(number, group)| {
-            let targets: Qubits = group.iter().copied().collect();
+        // The highest qubits come first, so that each later projector sweeps only the long runs that those have kept.
+        let projectors = qubits.rchunks(QUBITS_PER_PROJECTOR).scan(Pattern::ANY, |kept, group| {
+            let (targets, controls): (Qubits, _) = (group.iter().copied().collect(), *kept);
             let mut entries = smallvec::smallvec![ZERO; 1 << group.len()];
-            entries[targets.gather(value) as usize] = if number == 0 { scale } else { 1.0 }.into();
-            Op::from(Action::Diagonal { targets, entries })
+            entries[targets.gather(value) as usize] = if controls == Pattern::ANY { scale } else { 1.0 }.into();
+            *kept = controls.and(Pattern { mask, value }.without(!targets.mask()));
+            Some(Op { controls, action: Action::Diagonal { targets, entries } })
         });
         self.submit(what, projectors)
     }

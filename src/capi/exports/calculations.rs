@@ -113,10 +113,9 @@ pub unsafe extern "C-unwind" fn calcProbsOfAllMultiQubitOutcomes(
     num_qubits: c_int,
 ) {
     boundary("calcProbsOfAllMultiQubitOutcomes", || {
-        let probabilities = qureg.lock()?.probabilities(list(qubits, num_qubits)?)?;
-        let out = slice_mut(outcome_probs, probabilities.len() as i64, "outcome probabilities")?;
-        out.iter_mut().zip(probabilities).for_each(|(out, probability)| *out = narrow_real(probability));
-        Ok(())
+        let (mut register, qubits) = (qureg.lock()?, list(qubits, num_qubits)?);
+        let num_outcomes = 1_i64 << register.targets(qubits)?.len();
+        register.write_probabilities(qubits, slice_mut(outcome_probs, num_outcomes, "outcome probabilities")?)
     })
 }
 
