@@ -21,6 +21,13 @@ pub enum Start {
 }
 
 impl Start {
+    pub(super) fn separate(self, num_qubits: u32) -> Separate {
+        match self {
+            Self::Basis(index) => Separate::basis_state(num_qubits, index),
+            Self::Uniform(value) => Separate::uniform(num_qubits, value),
+        }
+    }
+
     pub fn write(self, device: &mut dyn Device) -> Result<()> {
         match self {
             Self::Basis(index) => device.fill(&Fill::Constant(ZERO)).and_then(|()| device.set(index, &[Amp::ONE])),
@@ -52,9 +59,8 @@ impl Known {
 
     pub fn starting(start: Start, num_qubits: u32, is_unused: bool) -> Box<Self> {
         let (separate, uncleared) = match start {
-            Start::Basis(index) => (Separate::basis_state(num_qubits, index), 0),
-            Start::Uniform(value) if is_unused => (Separate::uniform(num_qubits, value), 0),
-            Start::Uniform(_) => (Separate::uniform(num_qubits, ONE), lowest(num_qubits)),
+            Start::Uniform(_) if !is_unused => (Separate::uniform(num_qubits, ONE), lowest(num_qubits)),
+            _ => (start.separate(num_qubits), 0),
         };
         let placement = Placement::WHOLE;
         Box::new(Self { separate, placement, is_unused, start: Some(start), uncleared, lone_reads: 0 })
@@ -96,19 +102,7 @@ impl Known {
         if !ops.is_empty() {
             self.touch();
         }
-        if self.separate.stored == Pattern::ANY {
-            return planner.simplify(ops, 0);
-        }
-        // What needs no sweep is not worth simplifying, and may not stay so simple.
-        let (mut waiting, mut blocked) = (Vec::new(), 0);
-        for op in ops.drain(..) {
-            if let Some(op) = if op.touched() & blocked == 0 { self.separate.absorb(op) } else { Some(op) } {
-                blocked |= op.touched();
-                waiting.push(op);
-            }
-        }
-        planner.simplify(&mut waiting, (self.separate.stored.mask & !blocked).count_ones());
-        waiting.into_iter().for_each(|op| self.separate.apply(op, ops));
+        planner.reduce(&mut self.separate, ops);
     }
 
     /// Runs Ops from [`Self::reduce`]. `stored` is [`Self::stored`] as it was before that. Gives the sums of the `sink`

@@ -3,9 +3,10 @@
 use crate::device::{Device, Reduction, Storage, Work};
 use crate::error::{Place, Result};
 use crate::op::Op;
+use crate::plan::separate::Separate;
 use crate::plan::simplify::simplify;
 use crate::plan::{Goal, Placement, Sweep, Sweeps};
-use crate::qubits::Qubits;
+use crate::qubits::{Pattern, Qubits};
 use std::sync::OnceLock;
 
 /// The sweeps of a smaller state end before anyone could wait for them.
@@ -49,6 +50,23 @@ impl Planner {
         if ops.len() > 1 && self.num_qubits >= self.simplified_qubits + num_idle {
             simplify(ops);
         }
+    }
+
+    /// Turns Ops on the state into simpler ones on what is stored of it.
+    pub fn reduce(self, separate: &mut Separate, ops: &mut Vec<Op>) {
+        if separate.stored == Pattern::ANY {
+            return self.simplify(ops, 0);
+        }
+        // What needs no sweep is not worth simplifying, and may not stay so simple.
+        let (mut waiting, mut blocked) = (Vec::new(), 0);
+        for op in ops.drain(..) {
+            if let Some(op) = if op.touched() & blocked == 0 { separate.absorb(op) } else { Some(op) } {
+                blocked |= op.touched();
+                waiting.push(op);
+            }
+        }
+        self.simplify(&mut waiting, (separate.stored.mask & !blocked).count_ones());
+        waiting.into_iter().for_each(|op| separate.apply(op, ops));
     }
 
     /// Runs `ops` on a state that is whole and in order, and leaves it so.

@@ -36,6 +36,8 @@ pub struct State {
     queue: Queue,
     /// None if the amplitudes are whole and in order.
     pub(super) known: Option<Box<Known>>,
+    /// Among ranks, all that is known: the state before the queue.
+    spread_start: Option<Start>,
     pub size: Size,
     /// The failure that damaged the state. The call that met it has reported it.
     lost: Option<Error>,
@@ -54,6 +56,7 @@ impl State {
             ahead: VecDeque::new(),
             queue: Queue::for_state_of(storage.split.num_qubits),
             known: None,
+            spread_start: None,
             size: Size::Unknown,
             lost: None,
             is_finished: false,
@@ -160,7 +163,7 @@ impl State {
     fn run_whole(&mut self) -> Result<()> {
         let planner = self.begin()?;
         if self.storage.split.is_spread() {
-            return apply_spread(&mut *self.device, &self.queue.ops, planner);
+            return apply_spread(&mut *self.device, &self.queue.ops, self.spread_start.take(), planner);
         }
         planner.simplify(&mut self.queue.ops, 0);
         planner.run_whole(&mut *self.device, &self.queue.ops)
@@ -223,6 +226,7 @@ impl State {
     #[inline]
     fn end_batch(&mut self) {
         self.queue.clear();
+        self.spread_start = None;
         if self.size == Size::Changing {
             self.size = Size::Unknown;
         }
@@ -270,7 +274,11 @@ impl State {
 
     /// Becomes `start`. With `is_unused` no amplitude is written until one is needed; otherwise the device holds them.
     pub fn know_start(&mut self, start: Start, is_unused: bool) {
-        self.known = Some(Known::starting(start, self.storage.split.num_qubits, is_unused));
+        if self.can_know() {
+            self.known = Some(Known::starting(start, self.storage.split.num_qubits, is_unused));
+        } else if self.storage.split.is_spread() {
+            self.spread_start = Some(start);
+        }
     }
 
     /// Keeps only the amplitudes that match `outcome`, times `scale`, with no sweep. Returns false, having done nothing,
@@ -316,7 +324,7 @@ impl State {
     pub fn drop_pending(&mut self) {
         self.ahead.clear();
         self.queue.clear();
-        self.known = None;
+        (self.known, self.spread_start) = (None, None);
     }
 
     /// Whether the device's amplitudes are not yet the state.

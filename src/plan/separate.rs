@@ -2,7 +2,7 @@
 //!
 //! The state is `scale` · (each separate qubit's two amplitudes) ⊗ (the rest). The stored state is the rest, with each
 //! separate qubit at a plain 0 or 1. A qubit *joins* when a gate would entangle it: a gate of its own then takes it from
-//! that 0 or 1 to its amplitudes.
+//! that 0 or 1 to its amplitudes. Ranks store a separate qubit as |0⟩ + |1⟩ instead, so that this gate is a diagonal.
 
 use super::matrix::{Matrix2, element};
 use crate::op::{Action, Op, PauliTerm};
@@ -69,12 +69,14 @@ pub struct Separate {
     pub stored: Pattern,
     pub scale: C64,
     qubits: Vec<Qubit>,
+    is_stored_as_ones: bool,
 }
 
 impl Separate {
     /// No qubit is separate.
     pub fn none(num_qubits: u32) -> Self {
-        Self { stored: Pattern::ANY, scale: ONE, qubits: vec![Qubit::exact([ONE, ZERO]); num_qubits as usize] }
+        let qubits = vec![Qubit::exact([ONE, ZERO]); num_qubits as usize];
+        Self { stored: Pattern::ANY, scale: ONE, qubits, is_stored_as_ones: false }
     }
 
     /// A basis state, stored as that of the same `index`.
@@ -87,7 +89,12 @@ impl Separate {
     /// Every amplitude is `value`. It is stored as |0…0⟩.
     pub fn uniform(num_qubits: u32, value: C64) -> Self {
         let qubits = vec![Qubit::exact([ONE; 2]); num_qubits as usize];
-        Self { stored: Pattern { mask: lowest(num_qubits), value: 0 }, scale: value, qubits }
+        Self { stored: Pattern { mask: lowest(num_qubits), value: 0 }, scale: value, qubits, is_stored_as_ones: false }
+    }
+
+    /// The same state, with every separate qubit stored as |0⟩ + |1⟩.
+    pub fn stored_as_ones(self) -> Self {
+        Self { is_stored_as_ones: true, ..self }
     }
 
     pub fn amps(&self, qubit: u8) -> [C64; 2] {
@@ -187,7 +194,9 @@ impl Separate {
         for qubit in members(qubits & self.stored.mask) {
             let ([zero, one], is_stored_at_one) = (self.amps(qubit), self.stored.value & bit(qubit) != 0);
             let (here, there) = if is_stored_at_one { (one, zero) } else { (zero, one) };
-            let action = if there == ZERO {
+            let action = if self.is_stored_as_ones {
+                Action::Diagonal { targets: Qubits::from_iter([qubit]), entries: [zero, one][..].into() }
+            } else if there == ZERO {
                 self.scale *= here;
                 continue;
             } else if here == ZERO {

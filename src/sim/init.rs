@@ -41,7 +41,7 @@ impl Register {
     /// The state is `start`. Unless it `is_unused`, the device holds it.
     pub(super) fn note_start(&mut self, start: Start, is_unused: bool) {
         self.state.size = Size::Moderate;
-        if self.follows_qubits() {
+        if self.queues() {
             self.state.know_start(start, is_unused);
         }
     }
