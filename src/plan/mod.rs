@@ -22,7 +22,6 @@ pub use sweep::{Not, Pair, Pass, Permutation, Shape, Stage, Step, Sweep};
 pub use batches::{Goal, Placement, Sweeps};
 
 /// The sweeps that apply `ops` to a state that is whole and in order, and leave it so.
-#[cfg(test)]
 pub fn plan(ops: &[crate::op::Op], num_qubits: u32, shape: Shape) -> Sweeps<'_> {
     Sweeps::new(ops, num_qubits, shape, Placement::WHOLE, Goal::WHOLE)
 }

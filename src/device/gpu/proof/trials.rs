@@ -180,7 +180,7 @@ fn planned(on: Allocate, ops: &[Op]) -> Answer {
     start.iter_mut().zip(0..).filter(|(_, index)| !live.matches(*index)).for_each(|(amp, _)| *amp = Amp::ZERO);
     let mut state = on(QUBITS)?;
     state.set(0, &start)?;
-    let sweeps: Vec<Sweep> = match state.shape(ops).filter(|_| state.storage().place == Place::Gpu) {
+    let sweeps: Vec<Sweep> = match state.shape(u64::MAX).filter(|_| state.storage().place == Place::Gpu) {
         Some(shape) => plan(ops, QUBITS, shape).collect(),
         None => ops.iter().cloned().map(Sweep::Alone).collect(),
     };
