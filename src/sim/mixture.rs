@@ -10,14 +10,7 @@ impl Register {
     /// Becomes the sum of `terms`. Each is a weight and a position in `others`, or None for this register.
     pub fn set_to_weighted_sum(&mut self, others: &mut [&mut Self], terms: &[(C64, Option<usize>)]) -> Result<()> {
         require_terms(terms.len() as i64)?;
-        for other in &*others {
-            self.require_same_kind(other)?;
-            let [own, theirs] = [&*self, other].map(|register| (register.place(), register.deployment().distributed));
-            ensure!(
-                own == theirs,
-                "The Quregs have inconsistent attributes: they differ in GPU use or in distribution."
-            );
-        }
+        others.iter().try_for_each(|other| self.require_summand(other))?;
         // A register that is listed more than once is read once, with the sum of its weights.
         let (mut own, mut totals) = (None, memory::filled(ZERO, others.len())?);
         for &(weight, position) in terms {
@@ -33,11 +26,7 @@ impl Register {
     /// As [`Self::set_to_weighted_sum`], for density matrices and probabilities that sum to one.
     pub fn set_to_mixture(&mut self, others: &mut [&mut Self], terms: &[(f64, Option<usize>)]) -> Result<()> {
         self.require_density_matrix()?;
-        ensure!(
-            others.iter().all(|other| other.is_density()),
-            "One or more Quregs were statevectors, but a mixture takes density matrices."
-        );
-        others.iter().try_for_each(|other| self.require_same_kind(other))?;
+        others.iter().try_for_each(|other| self.require_component(other))?;
         let probabilities = terms.iter().map(|&(probability, _)| probability);
         if let Some(bad) = probabilities.clone().find(|p| settings::validating() && !(0.0..=1.0).contains(p)) {
             return Err(invalid!("One or more given probabilities are invalid: {bad} is not from 0 to 1."));
@@ -48,6 +37,18 @@ impl Register {
             "The probabilities do not sum to one, but to {total}."
         );
         self.set_to_weighted_sum(others, &memory::collect(terms.iter().map(|&(p, position)| (p.into(), position)))?)
+    }
+
+    pub(crate) fn require_summand(&self, other: &Self) -> Result<()> {
+        self.require_same_kind(other)?;
+        let [own, theirs] = [self, other].map(|register| (register.place(), register.deployment().distributed));
+        ensure!(own == theirs, "The Quregs have inconsistent attributes: they differ in GPU use or in distribution.");
+        Ok(())
+    }
+
+    pub(crate) fn require_component(&self, other: &Self) -> Result<()> {
+        ensure!(other.is_density(), "One or more Quregs were statevectors, but a mixture takes density matrices.");
+        self.require_summand(other)
     }
 }
 

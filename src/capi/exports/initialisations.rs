@@ -141,7 +141,7 @@ pub unsafe extern "C-unwind" fn setQuregToWeightedSum(
     num_in: c_int,
 ) {
     boundary("setQuregToWeightedSum", || {
-        set_to_sum(out, (inputs, coeffs, num_in), widen, Register::set_to_weighted_sum)
+        set_to_sum(out, (inputs, coeffs, num_in), widen, Register::require_summand, Register::set_to_weighted_sum)
     })
 }
 
@@ -150,7 +150,7 @@ pub unsafe extern "C-unwind" fn setQuregToWeightedSum(
 pub unsafe extern "C-unwind" fn setQuregToMixture(out: Qureg, probs: *mut qreal, inputs: *mut Qureg, num_in: c_int) {
     boundary("setQuregToMixture", || {
         out.lock()?.require_density_matrix()?;
-        set_to_sum(out, (inputs, probs, num_in), widen_real, Register::set_to_mixture)
+        set_to_sum(out, (inputs, probs, num_in), widen_real, Register::require_component, Register::set_to_mixture)
     })
 }
 
@@ -203,16 +203,19 @@ unsafe fn set_block(
     register.set_block(&block, |row, column| rows[row][column])
 }
 
-/// Hands `set` the locked registers, and each of `weights` with its register's position among the others.
+/// Hands `set` the locked registers, and each of `weights` with its register's position among the others. As in QuEST,
+/// the registers meet `check` before the weights are read.
 unsafe fn set_to_sum<Given: Copy, Weight>(
     out: Qureg,
     (inputs, weights, count): (*const Qureg, *const Given, c_int),
     widen: fn(Given) -> Weight,
+    check: fn(&Register, &Register) -> Result<()>,
     set: fn(&mut Register, &mut [&mut Register], &[(Weight, Option<usize>)]) -> Result<()>,
 ) -> Result<()> {
     drop(out.lock()?);
     mixture::require_terms(count.into())?;
     let (mut register, mut others, positions) = out.lock_with(slice(inputs, count, "Quregs")?)?;
+    others.iter().try_for_each(|other| check(&register, other))?;
     let terms = memory::collect(slice(weights, count, "weights")?.iter().copied().map(widen).zip(positions))?;
     set(&mut register, &mut memory::collect(others.iter_mut().map(|other| &mut **other))?, &terms)
 }
