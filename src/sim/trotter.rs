@@ -6,12 +6,15 @@ use super::{Controls, Register, Side, check, pauli};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
-use crate::precision::{C64, ZERO};
+use crate::precision::{C64, Real, ZERO};
 use crate::qubits::Pattern;
 use crate::sys::memory;
 
 /// Each two orders cost five times the gates: this one runs through the sum 3.9 million times a repetition.
 const MAX_ORDER: i32 = 20;
+/// Dephasing by a Pauli string for rate·time = g takes coherences down by exp(-2g), which at this g is zero. On the way
+/// the populations grow by exp(g), which soon after would overflow.
+const COMPLETE_DEPHASING: f64 = if size_of::<Real>() == 4 { 52.0 } else { 373.0 };
 
 #[derive(Clone, Copy, Debug)]
 pub struct Trotter {
@@ -127,12 +130,13 @@ impl Register {
         }
         // The list may double as it grows, and the expansion shuffles a copy.
         memory::require(3 * count * size_of::<PauliTerm>() as u128)?;
-        self.evolve(Side::Left, &self.lindbladian(hamiltonian, jumps), C64::new(0.0, -time), trotter)
+        let generator = self.lindbladian(hamiltonian, jumps, time / f64::from(trotter.repetitions));
+        self.evolve(Side::Left, &generator, C64::new(0.0, -time), trotter)
     }
 
-    /// The generator of the evolution of the stacked columns. The Trotter error depends on the order of the terms,
-    /// which is QuEST's.
-    fn lindbladian(&self, hamiltonian: &[PauliTerm], jumps: &[(f64, Vec<PauliTerm>)]) -> Vec<PauliTerm> {
+    /// The generator of the evolution of the stacked columns, for steps of time `step`. The Trotter error depends on
+    /// the order of the terms, which is QuEST's.
+    fn lindbladian(&self, hamiltonian: &[PauliTerm], jumps: &[(f64, Vec<PauliTerm>)], step: f64) -> Vec<PauliTerm> {
         let scaled = |term: PauliTerm, by: C64| PauliTerm { coefficient: term.coefficient * by, ..term };
         // Right-multiplication by the adjoint.
         let mirrored = |term: &PauliTerm| {
@@ -141,12 +145,13 @@ impl Register {
         let mut terms: Vec<_> =
             hamiltonian.iter().map(|&term| scaled(term, -C64::I)).flat_map(|term| [term, mirrored(&term)]).collect();
         for (rate, jump) in jumps {
+            let norm: f64 = jump.iter().map(|term| term.coefficient.norm_sqr()).sum();
+            let rate = if jump.len() == 1 { rate.min(COMPLETE_DEPHASING / (norm * step).abs()) } else { *rate };
             for right in jump.iter().map(mirrored) {
                 terms.extend(jump.iter().map(|left| scaled(pauli::product(left, &right), rate.into())));
             }
             // -rate/2 · J†J, in which each pair of terms meets its own adjoint.
             let decay = terms.len();
-            let norm: f64 = jump.iter().map(|term| term.coefficient.norm_sqr()).sum();
             terms.push(scaled(pauli::unit(0, 0), (-rate / 2.0 * norm).into()));
             for (number, later) in jump.iter().enumerate() {
                 let pairs = jump[..number].iter().map(|earlier| pauli::product(&pauli::adjoint(later), earlier));
