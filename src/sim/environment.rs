@@ -1,6 +1,6 @@
 //! The process's one environment: which deployments registers may use.
 
-pub use super::fusion::{Fusion, fusion, queues, set_fusion};
+pub use super::fusion::{Fusion, fusion, set_fusion};
 
 use super::ranks::{self, Launch};
 use super::{Deployment, Request, random, settings};

@@ -5,6 +5,9 @@ use crate::error::Result;
 use crate::sys::variables::choice;
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
+/// No device plans a smaller state, so its gates lose no speed by running one at a time.
+const MIN_FUSED_BITS: u32 = 11;
+
 static MODE: AtomicU8 = AtomicU8::new(Fusion::Auto as u8);
 /// The program chose [`Fusion::On`] itself, and so promised to sync before it touches the amplitudes.
 static PROMISED: AtomicBool = AtomicBool::new(false);
@@ -74,16 +77,18 @@ pub(super) fn load_environment() -> Result<()> {
     Ok(())
 }
 
-/// Whether a register on a GPU, or else on the CPU, may leave gates queued unless it has a mode of its own.
+/// Whether 2^`index_bits` amplitudes on a GPU, or else on the CPU, may leave gates queued.
 #[inline]
-pub fn queues(gpu: bool) -> bool {
+pub(super) fn queues(gpu: bool, index_bits: u32) -> bool {
     let wanted = match fusion() {
         Fusion::Auto => gpu || !Access::FromC.is_noted(),
         Fusion::On => true,
         Fusion::Off => false,
     };
     if wanted && Access::is_named(gpu) && !PROMISED.load(Relaxed) {
-        explain_lost_speed(gpu);
+        if index_bits >= MIN_FUSED_BITS {
+            explain_lost_speed(gpu);
+        }
         return false;
     }
     wanted

@@ -1,6 +1,6 @@
 //! A register: a state, and what it stands for.
 
-use super::environment::{self, Fusion};
+use super::environment::Fusion;
 use super::fusion::Access;
 use super::gradient::Recording;
 use super::random::Random;
@@ -135,7 +135,7 @@ impl Register {
         match self.fusion {
             Some(Fusion::Off) => false,
             Some(Fusion::On) => true,
-            Some(Fusion::Auto) | None => environment::queues(self.deployment.gpu),
+            Some(Fusion::Auto) | None => super::fusion::queues(self.deployment.gpu, self.dimensions.index_bits()),
         }
     }
 

@@ -36,6 +36,9 @@ int main(void) {
     Qureg qureg = createQureg(14);
 
 #if defined(NAMES_FIELD) && !defined(QUEST_PLAIN_AMPS)
+    /* A register that is too small to be planned loses no speed. */
+    CHECK(!queues(createQureg(4)) && countNotices(log) == 0);
+
     qcomp* kept = qureg.cpuAmps;
     CHECK(kept == peek(qureg) && !qureg.gpuAmps && !queues(qureg));
     applyPauliZ(qureg, 0);
