@@ -55,6 +55,7 @@ pub fn power(base: C64, exponent: C64) -> C64 {
         ONE => base,
         _ if exponent == f64::from(exponent.re as i16).into() => base.powi(exponent.re as i32),
         _ if base == ZERO && exponent.re > 0.0 => ZERO,
+        _ if base.im == 0.0 && base.re > 0.0 && exponent.im == 0.0 => base.re.powf(exponent.re).into(),
         _ => base.powc(exponent),
     }
 }

@@ -10,7 +10,7 @@ use std::sync::MutexGuard;
 
 const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
-/// Less than this comes from the heap, since a process may have only about 65,000 mappings.
+/// Less than this always comes from the heap, since a process may have only about 65,000 mappings.
 pub(super) const LEAST_MAPPED: usize = 128 << 10;
 
 /// 2^n amplitudes at a fixed address, aligned for any vector. They start as zeros. Those of a large array are
@@ -37,12 +37,13 @@ impl HostAmps {
     pub fn zeroed(num_qubits: u32) -> Result<Self> {
         // A tiny register's other parts outweigh its amplitudes.
         keep(bytes_of(num_qubits).max(4 << 10))?;
-        Self::allocate(num_qubits, 0)
+        // The heap reuses its pages, where a new mapping would fault on each.
+        Self::allocate(num_qubits, HUGE_PAGE, 0)
     }
 
     /// Takes address space only. Call [`require`](super::require) before writing much of it.
     pub fn reserve(num_qubits: u32) -> Result<Self> {
-        Self::allocate(num_qubits, libc::MAP_NORESERVE)
+        Self::allocate(num_qubits, LEAST_MAPPED, libc::MAP_NORESERVE)
     }
 
     /// The address that C code may hold for as long as `self` lives.
@@ -50,10 +51,10 @@ impl HostAmps {
         self.amps.cast()
     }
 
-    fn allocate(num_qubits: u32, flags: libc::c_int) -> Result<Self> {
+    fn allocate(num_qubits: u32, least_mapped: usize, flags: libc::c_int) -> Result<Self> {
         let needed = bytes_of(num_qubits);
         let allocated = match isize::try_from(needed).map(isize::cast_unsigned) {
-            Ok(bytes @ ..LEAST_MAPPED) => from_heap(bytes),
+            Ok(bytes) if bytes < least_mapped => from_heap(bytes),
             Ok(bytes) => map(bytes, flags),
             Err(_) => None,
         };
