@@ -1,4 +1,4 @@
-//! Sparse matrices, as back ends take them.
+//! Sparse matrices, as devices take them.
 
 use crate::error::Result;
 use crate::precision::Amp;
@@ -86,7 +86,7 @@ impl<'a> Rows<'a> {
 
 /// A part of a larger matrix, whose first element is at `row` and `column`.
 #[derive(Clone)]
-pub struct Block {
+pub struct CsrBlock {
     pub row: u64,
     pub column: u64,
     pub csr: Arc<Csr>,
@@ -98,5 +98,5 @@ pub struct Block {
 #[derive(Clone)]
 pub struct Sparse {
     pub num_qubits: u32,
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<CsrBlock>,
 }

@@ -1,7 +1,7 @@
 //! Where amplitudes live, and how that is chosen.
 
 use super::{Dimensions, environment};
-use crate::device::cluster::{ClusterBackend, world};
+use crate::device::cluster::{ClusterDevice, world};
 use crate::device::{CpuBackend, Device, GpuBackend};
 use crate::ensure;
 use crate::error::{Place, Result};
@@ -26,7 +26,7 @@ impl Deployment {
         let place = if self.gpu { Place::Gpu } else { Place::Host };
         if self.distributed {
             let make = move |num_qubits| self.allocate_locally(num_qubits);
-            return Ok(Box::new(ClusterBackend::allocate(world(), num_qubits, place, make)?));
+            return Ok(Box::new(ClusterDevice::allocate(world(), num_qubits, place, make)?));
         }
         world().allocate(num_qubits, place, || self.allocate_locally(num_qubits))
     }

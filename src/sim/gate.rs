@@ -326,7 +326,7 @@ impl Register {
         Ok(Lowered::Wide(WideOp { controls, targets, elements: self.borrow(matrix)?, form, conjugate: false }))
     }
 
-    /// A matrix's elements in a form that this register's back end can read.
+    /// A matrix's elements in a form that this register's device can read.
     pub(super) fn borrow<'a>(&self, matrix: &'a dyn Matrix) -> Result<Operand<'a>> {
         if matrix.elements().len() as u64 == matrix.size() || self.deployment().distributed {
             return Ok(matrix.operand(self.place()));

@@ -15,9 +15,9 @@ const SPREAD: c_int = 4;
 
 type Query = extern "C" fn() -> c_int;
 
-static FOUND: Lock<Option<&Runtime>> = Lock::new(None);
+static FOUND: Lock<Option<&OpenMp>> = Lock::new(None);
 
-pub struct Runtime {
+pub struct OpenMp {
     max_threads: Query,
     thread_limit: Query,
     active_level: Query,
@@ -30,7 +30,7 @@ pub struct Runtime {
 }
 
 /// The runtime that [`search`] has found.
-pub fn runtime() -> Option<&'static Runtime> {
+pub fn runtime() -> Option<&'static OpenMp> {
     *FOUND.read()
 }
 
@@ -48,9 +48,9 @@ pub fn search() {
         let path = maps.lines().filter_map(|line| Some(&line[line.find('/')?..])).find(is_runtime)?;
         // SAFETY: this loads nothing. The handle is never closed, so the functions stay valid.
         let library = unsafe { libc::dlopen(CString::new(path).ok()?.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
-        (!library.is_null()).then(|| Runtime::within(library))?
+        (!library.is_null()).then(|| OpenMp::within(library))?
     };
-    if let Some(found) = Runtime::within(libc::RTLD_DEFAULT).or_else(private) {
+    if let Some(found) = OpenMp::within(libc::RTLD_DEFAULT).or_else(private) {
         FOUND.write().get_or_insert_with(|| Box::leak(Box::new(found)));
     }
 }
@@ -65,7 +65,7 @@ unsafe fn function<F: Copy>(library: *mut c_void, name: &CStr) -> Option<F> {
     }
 }
 
-impl Runtime {
+impl OpenMp {
     fn within(library: *mut c_void) -> Option<Self> {
         // SAFETY: here and below, the signatures are those of OpenMP 4.5.
         let query = |name| unsafe { function::<Query>(library, name) };

@@ -2,7 +2,7 @@
 //! from different threads at once; calls on one register take turns.
 
 use crate::capi::ffi::boundary::{boundary, boundary_at_any_time, complex_result};
-use crate::capi::ffi::pointers::slice;
+use crate::capi::ffi::pointers::row_writer;
 use crate::capi::ffi::types::*;
 use crate::ensure;
 use crate::error::Result;
@@ -138,9 +138,8 @@ pub unsafe extern "C-unwind" fn getDensityQuregAmps(
     boundary("getDensityQuregAmps", || {
         let mut register = qureg.lock()?;
         let block = register.block([start_row, start_col], [num_rows, num_cols])?;
-        let rows = slice(out_amps, num_rows, "output rows")?;
-        rows.iter().try_for_each(|&row| slice(row, num_cols, "output row").map(drop))?;
-        register.get_block(&block, |row, column, amp| rows[row].add(column).write(amp))
+        let write = row_writer(out_amps, num_rows, num_cols)?;
+        register.get_block(&block, write)
     })
 }
 

@@ -27,6 +27,13 @@ pub unsafe fn output<'a, T>(pointer: *mut T, what: &str) -> Result<&'a mut T> {
     Ok(&mut slice_mut(pointer, 1, what)?[0])
 }
 
+/// Gives a way to write by row and column, within these sizes, to rows that may overlap each other.
+pub unsafe fn row_writer<T>(rows: *mut *mut T, num_rows: i64, num_columns: i64) -> Result<impl Fn(usize, usize, T)> {
+    let starts = slice(rows, num_rows, "output rows")?;
+    starts.iter().try_for_each(|&start| checked(start, num_columns, "output row").map(drop))?;
+    Ok(move |row, column, value| rows.add(row).read().add(column).write(value))
+}
+
 pub unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a CStr> {
     Ok(CStr::from_ptr(checked(pointer.cast_mut(), 1, what)?.0))
 }

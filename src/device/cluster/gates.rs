@@ -1,15 +1,15 @@
 //! Runs the planner's trades, and operators whose elements are borrowed.
 
-use super::ClusterBackend;
-use super::stream::{Peers, lend};
+use super::ClusterDevice;
+use super::stream::{ChunkBuffer, Peers, lend};
 use crate::device::{Assignment, Coset, Device, Operand, WideForm, WideOp, Work};
 use crate::error::Result;
 use crate::op::{Action, Op, PauliTerm};
-use crate::plan::exchange::Trade;
+use crate::plan::exchange::{Contribution, Trade};
 use crate::precision::{C64, ZERO};
 use crate::qubits::{Pattern, Qubits, deposit, members};
 
-impl ClusterBackend<'_> {
+impl ClusterDevice<'_> {
     pub(super) fn run_wide(&mut self, op: &WideOp) -> Result<()> {
         if let WideForm::Diagonal { .. } = op.form {
             return self.run_wide_diagonal(op);
@@ -66,6 +66,7 @@ impl ClusterBackend<'_> {
         }
     }
 
+    /// ψ becomes identity·ψ + term·ψ, where the term's image on this rank comes from one peer.
     fn pauli_across(&mut self, identity: C64, term: &PauliTerm, controls: Pattern) {
         let (share, peer) = (self.share, self.rank_of(self.share.start ^ term.x));
         // The higher rank takes its chunks in shifted order, so that each step pairs the two that mix.
@@ -86,42 +87,46 @@ impl ClusterBackend<'_> {
         );
     }
 
-    /// Rebuilds each slice of this rank from the contributions that it keeps and those that it is sent.
+    /// A *slice* is the amplitudes of a rank that have given values on the Op's local targets. Afterwards
+    ///
+    /// ```text
+    /// slice `row` of this rank = Σ over ranks, and their contributions c to this one:  c.factors[row] · Σ c.slices
+    /// ```
+    ///
+    /// Each sum of slices takes one slot. A rank packs those that it keeps too, since unpacking overwrites the slices.
     fn matrix_across(&mut self, op: &Op, controls: Pattern) {
         let (split, own, moved) = (self.storage().split, self.share.start, op.moved());
         let (targets, remote) = (moved & split.local(), moved & split.remote());
-        let peers = || (0..1 << remote.count_ones()).map(|flips| own ^ deposit(flips, remote));
-        let list = |peers: &mut dyn Iterator<Item = u64>, sending: bool| -> (Vec<u32>, Vec<_>) {
-            let contributions =
-                |peer| if sending { split.contributions(op, own, peer) } else { split.contributions(op, peer, own) };
-            peers.flat_map(|peer| std::iter::repeat(self.rank_of(peer)).zip(contributions(peer))).unzip()
-        };
-        let ((to, outgoing), (from, incoming)) = (list(&mut peers(), true), list(&mut peers().skip(1), false));
-        let kept = outgoing.iter().enumerate().filter(|&(slot, _)| to[slot] == self.world.rank);
+        let (mut to, mut outgoing, mut from, mut incoming) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for peer in (0..1 << remote.count_ones()).map(|flips| own ^ deposit(flips, remote)) {
+            outgoing.extend(split.contributions(op, own, peer));
+            to.resize(outgoing.len(), self.rank_of(peer));
+            if peer != own {
+                incoming.extend(split.contributions(op, peer, own));
+                from.resize(incoming.len(), self.rank_of(peer));
+            }
+        }
         let width = 1 << moved.count_ones();
-        let sources: Vec<_> = kept.chain((width..).zip(&incoming)).collect();
-        self.stream(
-            Peers { fixed: targets | controls.mask, width, to, from },
-            |state, buffer| {
-                let state = lend(state)?;
-                outgoing.iter().enumerate().try_for_each(|(slot, contribution)| {
-                    buffer.pack(
-                        slot,
-                        &state,
-                        &contribution.slices.iter().map(|s| s | controls.value).collect::<Vec<_>>(),
-                    )
-                })
-            },
-            |state, buffer| {
-                (0..1 << targets.count_ones()).try_for_each(|row| {
-                    buffer.unpack(state, deposit(row, targets) | controls.value, |chunk, slots| {
-                        let terms = sources
-                            .iter()
-                            .map(|(slot, contribution)| (contribution.factors[row as usize], slots[*slot].clone()));
-                        chunk.combine(ZERO, &terms.filter(|term| term.0 != ZERO).collect::<Vec<_>>())
-                    })
-                })
-            },
-        );
+        let kept = outgoing.iter().enumerate().filter(|&(slot, _)| to[slot] == self.world.rank);
+        let sources: Vec<(usize, &Contribution)> = kept.chain((width..).zip(&incoming)).collect();
+
+        let pack = |state: &mut dyn Device, buffer: &mut ChunkBuffer| {
+            let state = lend(state)?;
+            for (slot, contribution) in outgoing.iter().enumerate() {
+                let shifts: Vec<u64> = contribution.slices.iter().map(|slice| slice | controls.value).collect();
+                buffer.pack(slot, &state, &shifts)?;
+            }
+            Ok(())
+        };
+        let unpack = |state: &mut dyn Device, buffer: &mut ChunkBuffer| {
+            for row in 0..1 << targets.count_ones() {
+                buffer.unpack(state, deposit(row as u64, targets) | controls.value, |chunk, slots| {
+                    let terms = sources.iter().map(|&(slot, source)| (source.factors[row], slots[slot].clone()));
+                    chunk.combine(ZERO, &terms.filter(|&(factor, _)| factor != ZERO).collect::<Vec<_>>())
+                })?;
+            }
+            Ok(())
+        };
+        self.stream(Peers { fixed: targets | controls.mask, width, to, from }, pack, unpack);
     }
 }

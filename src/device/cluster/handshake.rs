@@ -4,7 +4,7 @@
 //! job. One difference is allowed: a rank that syncs its memory alone runs queued gates before the others do.
 
 use super::World;
-use super::world::Link;
+use super::world::Transport;
 use crate::error::{Error, Place, Result};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::OnceLock;
@@ -28,15 +28,15 @@ impl World {
         failure: Option<&Error>,
         counts: [usize; 2],
     ) -> Result<[usize; 2]> {
-        let Some(link) = self.link() else { return failure.cloned().map_or(Ok(counts), Err) };
+        let Some(transport) = self.transport() else { return failure.cloned().map_or(Ok(counts), Err) };
         let code = BuildHasherDefault::<DefaultHasher>::new().hash_one(topic) as i64;
         let failed = failure.map_or(self.size, |_| self.rank);
         loop {
             // The least of !code is the complement of the greatest code.
             let mut least = [code, !code, failed.into(), counts[0] as i64, counts[1] as i64];
-            link.minimum(&mut least);
+            transport.minimum(&mut least);
             match least[2] as u32 {
-                _ if least[0] != !least[1] => self.catch_up(link),
+                _ if least[0] != !least[1] => self.catch_up(transport),
                 first if first < self.size => return Err(self.failure_of(first, failure)),
                 _ => return Ok([least[3] as usize, least[4] as usize]),
             }
@@ -44,10 +44,10 @@ impl World {
     }
 
     /// Ends the job unless some rank has gates that another may be waiting for.
-    fn catch_up(&self, link: &dyn Link) {
+    fn catch_up(&self, transport: &dyn Transport) {
         let offer = CATCH_UP.get().and_then(|catch_up| catch_up());
         let mut none_offers = [offer.is_none().into()];
-        link.minimum(&mut none_offers);
+        transport.minimum(&mut none_offers);
         if none_offers == [1] {
             self.exit(
                 "QuEST error: the ranks have made different calls. Every rank must make the same calls in the same \

@@ -11,9 +11,9 @@ impl World {
     /// Deals each machine's GPUs out to its ranks, if `has_gpu`. Gives the most bytes that all ranks could hold at once,
     /// each on the host and on its GPU.
     pub fn share_out_machines(&self, has_gpu: bool, gpu_sharing: bool) -> Result<[u64; 2]> {
-        if let Some(link) = &self.link {
+        if let Some(transport) = &self.transport {
             let vendor = has_gpu.then(gpu::vendor).flatten().unwrap_or(Vendor::Nvidia);
-            self.reads_gpu_memory.store(self.all(self.agree(link.reads_gpu_memory(vendor))?), Relaxed);
+            self.reads_gpu_memory.store(self.all(self.agree(transport.reads_gpu_memory(vendor))?), Relaxed);
         }
         if self.size == 1 {
             return Ok([u64::MAX; 2]);

@@ -1,4 +1,4 @@
-//! A back end that spreads a state over the local back ends of many ranks.
+//! A device that spreads a state over the local devices of many ranks.
 //!
 //! Rank r holds the r-th segment of amplitudes. Most methods only restrict their arguments to that segment ([`share`]) and
 //! add up the ranks' results; the others trade amplitudes through a [`stream`].
@@ -8,9 +8,9 @@
 
 mod gates;
 mod handshake;
-#[cfg(feature = "mpi")]
-mod link;
 mod machines;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod share;
 mod sparse;
 mod stream;
@@ -35,10 +35,10 @@ use std::ops::Range;
 use std::panic::Location;
 use std::sync::Arc;
 
-/// Makes a local back end of so many qubits.
+/// Makes a local device of so many qubits.
 type Make = Arc<dyn Fn(u32) -> Result<Box<dyn Device>> + Send + Sync>;
 
-pub struct ClusterBackend<'a> {
+pub struct ClusterDevice<'a> {
     local: Box<dyn Device + 'a>,
     share: Segment,
     world: &'static World,
@@ -51,7 +51,7 @@ pub struct ClusterBackend<'a> {
     failure_of_whole: Option<&'a mut Option<Error>>,
 }
 
-impl Drop for ClusterBackend<'_> {
+impl Drop for ClusterDevice<'_> {
     fn drop(&mut self) {
         if let Some(failure_of_whole) = &mut self.failure_of_whole {
             **failure_of_whole = self.failure.take();
@@ -59,8 +59,8 @@ impl Drop for ClusterBackend<'_> {
     }
 }
 
-impl ClusterBackend<'_> {
-    /// Spreads 2^num_qubits amplitudes, at least one for each rank, over the back ends that `make` builds at `place`.
+impl ClusterDevice<'_> {
+    /// Spreads 2^num_qubits amplitudes, at least one for each rank, over the devices that `make` builds at `place`.
     pub fn allocate(
         world: &'static World,
         num_qubits: u32,
@@ -178,7 +178,7 @@ impl ClusterBackend<'_> {
     }
 }
 
-impl Device for ClusterBackend<'_> {
+impl Device for ClusterDevice<'_> {
     fn storage(&self) -> Storage {
         let Segment { start: first, num_qubits: local_qubits } = self.share;
         let (num_qubits, run_qubits) = (local_qubits + self.world.rank_qubits(), self.world.chunk_qubits(self.place()));
@@ -197,7 +197,7 @@ impl Device for ClusterBackend<'_> {
         let share = Segment { start: self.share.start / 2, num_qubits: self.share.num_qubits - 1 };
         let (world, make, serial, failure_of_whole) =
             (self.world, self.make.clone(), self.serial, Some(&mut self.failure));
-        Ok(Box::new(ClusterBackend {
+        Ok(Box::new(ClusterDevice {
             local: self.local.half(upper)?,
             share,
             world,

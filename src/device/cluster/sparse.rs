@@ -1,8 +1,8 @@
 //! Products with a sparse matrix of which each rank keeps its own rows, in a block for each rank's columns.
 
-use super::ClusterBackend;
+use super::ClusterDevice;
 use super::stream::{Peers, lend};
-use crate::device::sparse::{Block, Csr, Sparse};
+use crate::device::sparse::{Csr, CsrBlock, Sparse};
 use crate::device::{Assignment, Operand};
 use crate::error::Result;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ impl Blocks<'_> {
     }
 }
 
-impl ClusterBackend<'_> {
+impl ClusterDevice<'_> {
     /// A rank that fails goes on trading, and then all ranks fail.
     pub(super) fn add_sparse_image_of(&mut self, source: &Operand, matrix: &Sparse) -> Result<()> {
         self.agree()?;
@@ -41,7 +41,7 @@ impl ClusterBackend<'_> {
     fn multiply_vector(&mut self, source: &Operand, blocks: &Blocks) -> Result<()> {
         let (world, num_qubits, mut added) = (self.world, self.share.num_qubits, Ok(()));
         let mut add = |cluster: &mut Self, rank: u32, share: Result<Operand>| {
-            let blocks = blocks.own[rank as usize].map(|csr| Block { row: 0, column: 0, csr: csr.clone() });
+            let blocks = blocks.own[rank as usize].map(|csr| CsrBlock { row: 0, column: 0, csr: csr.clone() });
             let matrix = Sparse { num_qubits, blocks: blocks.into_iter().collect() };
             added = added.clone().and_then(|()| cluster.local.assign(Assignment::AddSparseImage(&share?, &matrix)));
         };
@@ -79,7 +79,7 @@ impl ClusterBackend<'_> {
                     world.trade(peer, csr.as_deref().map(Csr::bytes).unwrap_or_default(), incoming);
                     csr = theirs.map(Arc::new);
                 }
-                let block = |csr| Block { row: u64::from(peer) * side, column: u64::from(columns) * side, csr };
+                let block = |csr| CsrBlock { row: u64::from(peer) * side, column: u64::from(columns) * side, csr };
                 let matrix = Sparse { num_qubits, blocks: csr.into_iter().map(block).collect() };
                 added = added.and_then(|()| self.local.assign(Assignment::AddSparseImage(&own, &matrix)));
             }

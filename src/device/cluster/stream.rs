@@ -9,9 +9,9 @@
 //!
 //! Unpacking chunk k - 1 may overwrite the state, so it must not write what a later chunk packs.
 
-use super::ClusterBackend;
+use super::ClusterDevice;
 use super::share::Segment;
-use super::world::{Link, Message, Wait};
+use super::world::{Message, Transport, Wait};
 use crate::device::{Device, Operand, Transfer, gpu};
 use crate::error::{Place, Result};
 use crate::op::MAX_DENSE_TARGETS;
@@ -85,10 +85,10 @@ pub(super) fn lend(device: &mut dyn Device) -> Result<Operand<'_>> {
     device.lend(device.storage().place)
 }
 
-/// The state of one stream.
-struct Stream<'a> {
+/// The two buffers, as one stream uses them.
+struct Pipeline<'a> {
     peers: Peers,
-    link: &'static dyn Link,
+    transport: &'static dyn Transport,
     rank: u32,
     /// Both buffers.
     memory: &'a mut dyn Device,
@@ -99,7 +99,7 @@ struct Stream<'a> {
     is_direct: bool,
 }
 
-impl Stream<'_> {
+impl Pipeline<'_> {
     /// Where in the memory a slot of chunk `number` starts.
     fn start_of(&self, number: u64, slot: usize) -> u64 {
         (number % 2 * 2 * self.peers.width as u64 + slot as u64) << self.chunk_qubits
@@ -140,7 +140,7 @@ impl Stream<'_> {
         // SAFETY: the messages are slots of the buffer, which the caller leaves alone.
         unsafe {
             sends.iter_mut().filter(|_| on_host).for_each(|send| drop_trailing_zeros(send));
-            let wait = self.link.post(&sends, &receives);
+            let wait = self.transport.post(&sends, &receives);
             Box::new(move || {
                 for (arrived, slot) in wait().into_iter().zip(receives).filter(|_| on_host) {
                     slot.address.add(arrived).write_bytes(0, slot.len - arrived);
@@ -150,7 +150,15 @@ impl Stream<'_> {
     }
 }
 
-impl ClusterBackend<'_> {
+impl ClusterDevice<'_> {
+    /// The largest chunk that the buffers' `memory` has room for: it holds 2 buffers of 2·width slots. A chunk's
+    /// amplitudes are consecutive, so it also lies below the lowest fixed qubit.
+    fn chunk_qubits(&self, memory: &dyn Device, peers: &Peers) -> u32 {
+        let room = memory.num_qubits() - (4 * peers.width).ilog2();
+        let consecutive = self.share.num_qubits.min(peers.fixed.trailing_zeros());
+        room.min(consecutive).min(self.world.chunk_qubits(self.place()))
+    }
+
     /// For each chunk, lets `pack` fill the slots to be sent, trades them, and lets `unpack` use all of the slots. In a
     /// partial pair only one of them is called. A rank that has failed still trades, so none waits for ever.
     pub(super) fn stream(
@@ -161,14 +169,15 @@ impl ClusterBackend<'_> {
     ) {
         let (world, place) = (self.world, self.place());
         let mut locked = world.buffers(place);
-        let (link, memory) = world.link().zip(locked.as_deref_mut()).expect("MPI is still running");
-        // The memory holds 4 · width chunks. A chunk is consecutive, so it lies below the lowest fixed qubit.
-        let room = (memory.num_qubits() - 2 - peers.width.ilog2()).min(world.chunk_qubits(place));
-        let chunk_qubits = room.min(self.share.num_qubits).min(peers.fixed.trailing_zeros());
+        let (transport, memory) = world.transport().zip(locked.as_deref_mut()).expect("MPI is still running");
+        let chunk_qubits = self.chunk_qubits(memory, &peers);
         let varying = self.share.mask() & !peers.fixed & !lowest(chunk_qubits);
-        let (packs, unpacks) = (!peers.to.is_empty(), !peers.from.is_empty() || peers.width > 1);
+        let packs = !peers.to.is_empty();
+        // With more than one slot, a rank may keep all that it needs, and receive nothing.
+        let unpacks = !peers.from.is_empty() || peers.width > 1;
         let is_direct = place == Place::Gpu && world.is_gpu_aware();
-        let mut stream = Stream { peers, link, rank: world.rank, memory, chunk_qubits, varying, is_direct };
+        let mut pipeline = Pipeline { peers, transport, rank: world.rank, memory, chunk_qubits, varying, is_direct };
+        // MPI reaches GPU memory only from the context that owns it.
         let context = self.attempt(|_| is_direct.then(gpu::Current::enter).transpose());
 
         let (num_chunks, mut under_way) = (1 << varying.count_ones(), None);
@@ -176,21 +185,21 @@ impl ClusterBackend<'_> {
             let earlier: Option<Wait<()>> = under_way.take();
             if number < num_chunks {
                 self.attempt(|state| {
-                    packs.then(|| pack(state, &mut stream.buffer(number)?)).transpose()?;
-                    stream.release(number)
+                    packs.then(|| pack(state, &mut pipeline.buffer(number)?)).transpose()?;
+                    pipeline.release(number)
                 });
                 // SAFETY: this buffer rests until the wait in the next round.
-                under_way = Some(unsafe { stream.post(number, self.failure.is_some()) });
+                under_way = Some(unsafe { pipeline.post(number, self.failure.is_some()) });
             }
             if let Some(wait) = earlier {
                 wait();
                 self.attempt(|state| {
-                    stream.acquire(number - 1)?;
-                    if unpacks { unpack(state, &mut stream.buffer(number - 1)?) } else { Ok(()) }
+                    pipeline.acquire(number - 1)?;
+                    if unpacks { unpack(state, &mut pipeline.buffer(number - 1)?) } else { Ok(()) }
                 });
             }
         }
-        self.attempt(|_| stream.memory.finish().and(context.map_or(Ok(()), gpu::Current::leave)));
+        self.attempt(|_| pipeline.memory.finish().and(context.map_or(Ok(()), gpu::Current::leave)));
     }
 }
 

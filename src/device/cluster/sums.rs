@@ -1,6 +1,6 @@
 //! The sums whose terms join amplitudes of different ranks.
 
-use super::ClusterBackend;
+use super::ClusterDevice;
 use super::share::Segment;
 use super::stream::{Peers, lend};
 use crate::device::{Assignment, Coset, Fill, Operand, Reduction, span_member};
@@ -33,7 +33,7 @@ fn add_expectations(
     Ok(())
 }
 
-impl ClusterBackend<'_> {
+impl ClusterDevice<'_> {
     /// This rank's part of each expectation.
     pub(super) fn own_expectations(&mut self, sums: &[&[PauliTerm]]) -> Vec<C64> {
         let (share, mut totals) = (self.share, vec![ZERO; sums.len()]);
@@ -44,8 +44,9 @@ impl ClusterBackend<'_> {
                 self.attempt(|state| add_expectations(&mut totals, &terms, restrict, |sums| state.expectations(sums)));
                 continue;
             }
-            // A buffer that holds a chunk of this rank and one of its peer is a state with one more qubit. Both ranks
-            // measure each pair of chunks, so each counts half.
+            // A term P joins a chunk a of this rank to a chunk b of its peer. Side by side in a buffer they are a state
+            // with one more qubit, `top`, and ⟨a|P|b⟩ + ⟨b|P|a⟩ is the expectation of P with an X on that qubit. It gains
+            // a Z there if P's sign differs between the chunks. Both ranks measure each pair, so each counts half.
             let (peer, mut groups) = (self.rank_of(share.start ^ shift), None);
             self.stream(
                 Peers::pair(peer, 0),

@@ -1,6 +1,6 @@
 //! Ranks as threads, with chunks far smaller than a share, checked against one rank.
 
-use super::world::{Link, Message, Wait};
+use super::world::{Message, Transport, Wait};
 use super::*;
 use crate::device::cpu::CpuBackend;
 use crate::device::{WideForm, WideOp};
@@ -37,7 +37,7 @@ impl Channels {
     }
 }
 
-impl Link for Channels {
+impl Transport for Channels {
     fn minimum(&self, values: &mut [i64]) {
         self.reduce(values, i64::min);
     }
@@ -87,8 +87,8 @@ fn on_ranks(size: u32, body: impl Fn(&'static World) + Sync) {
     let outboxes: Vec<Vec<_>> = (0..size).map(|_| connect()).collect();
     std::thread::scope(|scope| {
         for ((rank, to), from) in (0..).zip(outboxes).zip(inboxes) {
-            let link: Box<dyn Link> = Box::new(Channels { rank, to, from: Mutex::new(from) });
-            let world = World { rank, size, link: Some(link), chunk_qubits: [2; 2], ..World::default() };
+            let transport: Box<dyn Transport> = Box::new(Channels { rank, to, from: Mutex::new(from) });
+            let world = World { rank, size, transport: Some(transport), chunk_qubits: [2; 2], ..World::default() };
             let body = &body;
             scope.spawn(move || body(Box::leak(Box::new(world))));
         }
@@ -99,8 +99,8 @@ fn local(num_qubits: u32) -> Result<Box<dyn Device>> {
     Ok(Box::new(CpuBackend::allocate(num_qubits, false)?))
 }
 
-fn holding(world: &'static World, amps: &[Amp]) -> ClusterBackend<'static> {
-    let mut state = ClusterBackend::allocate(world, amps.len().ilog2(), Place::Host, local).unwrap();
+fn holding(world: &'static World, amps: &[Amp]) -> ClusterDevice<'static> {
+    let mut state = ClusterDevice::allocate(world, amps.len().ilog2(), Place::Host, local).unwrap();
     state.transfer(Transfer::Set(0, amps)).unwrap();
     state
 }
@@ -200,7 +200,7 @@ fn ranks_may_cut_their_queues_in_different_places() {
 fn a_failure_on_one_rank_reaches_all_of_them() {
     on_ranks(4, |world| {
         let failure = move || if world.rank == 2 { Err(Error::Device("It broke.".into())) } else { Ok(()) };
-        let refused = ClusterBackend::allocate(world, 6, Place::Host, move |qubits| failure().and(local(qubits)));
+        let refused = ClusterDevice::allocate(world, 6, Place::Host, move |qubits| failure().and(local(qubits)));
         assert_eq!(refused.err().unwrap().to_string(), "On rank 2: It broke.");
 
         let mut state = holding(world, &[Amp::ONE; 64]);

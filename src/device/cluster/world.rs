@@ -19,7 +19,7 @@ static JOINED: Lock<Option<&World>> = Lock::new(None);
 const MAX_MESSAGE_BYTES: usize = 1 << 30;
 
 /// What [`World`] needs of MPI. A failure in here ends the job.
-pub(super) trait Link: Send + Sync {
+pub(super) trait Transport: Send + Sync {
     fn minimum(&self, values: &mut [i64]);
 
     /// Every rank gets the same bits.
@@ -65,7 +65,7 @@ pub struct World {
     pub ranks_on_node: u32,
     /// Whether MPI reads and writes GPU memory on every rank.
     pub(super) reads_gpu_memory: AtomicBool,
-    pub(super) link: Option<Box<dyn Link>>,
+    pub(super) transport: Option<Box<dyn Transport>>,
     /// Amplitudes travel at most 2^this at a time: few enough to stay in the host's cache, and enough to be worth
     /// waiting for a GPU.
     pub(super) chunk_qubits: [u32; 2],
@@ -99,7 +99,7 @@ impl Default for World {
             rank_on_node: 0,
             ranks_on_node: 1,
             reads_gpu_memory: false.into(),
-            link: None,
+            transport: None,
             chunk_qubits: [15, 19],
             buffers: Default::default(),
             states_made: AtomicU64::new(0),
@@ -141,8 +141,8 @@ impl World {
 
     /// Ends the job after an error. If every rank has met one, only the first prints it.
     pub fn exit(&self, message: &str) -> ! {
-        self.link().inspect(|link| link.leave_together(&format!("\nOn rank {}: {message}", self.rank)));
-        if self.rank == 0 || self.link().is_none() {
+        self.transport().inspect(|transport| transport.leave_together(&format!("\nOn rank {}: {message}", self.rank)));
+        if self.rank == 0 || self.transport().is_none() {
             eprintln!("\n{message}");
         }
         self.close();
@@ -152,7 +152,7 @@ impl World {
     fn close(&self) {
         // MPI now unmaps the other ranks' GPU memory, and can do so only in the context that mapped it.
         let _context = self.is_gpu_aware().then(gpu::Current::enter_if_used);
-        self.link.iter().for_each(|link| link.close());
+        self.transport.iter().for_each(|transport| transport.close());
     }
 
     /// Whether MPI is handed GPU memory.
@@ -207,19 +207,19 @@ impl World {
 
     /// Sends `outgoing` to `peer` and fills `incoming` from it. Only the two take part, and their lengths must match.
     pub fn trade<T: Pod>(&self, peer: u32, outgoing: &[T], incoming: &mut [T]) {
-        let link = self.link().expect("MPI is still running");
+        let transport = self.transport().expect("MPI is still running");
         let message = |address: *mut u8, len| Message { peer, address, len };
         let sends = cast_slice::<T, u8>(outgoing).chunks(MAX_MESSAGE_BYTES);
         let sends: Vec<_> = sends.map(|bytes| message(bytes.as_ptr().cast_mut(), bytes.len())).collect();
         let receives = cast_slice_mut::<T, u8>(incoming).chunks_mut(MAX_MESSAGE_BYTES);
         let receives: Vec<_> = receives.map(|bytes| message(bytes.as_mut_ptr(), bytes.len())).collect();
         // SAFETY: both slices stay borrowed until the wait has ended.
-        unsafe { link.post(&sends, &receives)() };
+        unsafe { transport.post(&sends, &receives)() };
     }
 
     /// The way to the other ranks, if there are any and the environment has not been finalised.
-    pub(super) fn link(&self) -> Option<&dyn Link> {
-        self.link.as_deref().filter(|link| self.size > 1 && link.is_open())
+    pub(super) fn transport(&self) -> Option<&dyn Transport> {
+        self.transport.as_deref().filter(|transport| self.size > 1 && transport.is_open())
     }
 
     pub(super) fn chunk_qubits(&self, place: Place) -> u32 {
@@ -250,15 +250,15 @@ impl World {
 
     /// Overwrites `values` with those of `root`, within a collective that is already open.
     pub(super) fn spread<T: Pod>(&self, root: u32, values: &mut [T]) {
-        if let Some(link) = self.link() {
-            cast_slice_mut(values).chunks_mut(MAX_MESSAGE_BYTES).for_each(|bytes| link.broadcast(root, bytes));
+        if let Some(transport) = self.transport() {
+            cast_slice_mut(values).chunks_mut(MAX_MESSAGE_BYTES).for_each(|bytes| transport.broadcast(root, bytes));
         }
     }
 
     /// Adds up each entry over the ranks, within a collective that is already open.
     pub(super) fn add_up(&self, values: &mut [f64]) {
-        if let Some(link) = self.link() {
-            values.chunks_mut(1 << 20).for_each(|values| link.sum(values));
+        if let Some(transport) = self.transport() {
+            values.chunks_mut(1 << 20).for_each(|values| transport.sum(values));
         }
     }
 }

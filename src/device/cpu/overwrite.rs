@@ -1,7 +1,8 @@
 //! Kernels that give a state new amplitudes from a formula, or from other states.
 
 use super::simd::dispatch;
-use super::state::{Shared, Span, State};
+use super::state::{Shared, State};
+use crate::coset::Span;
 use crate::device::Fill;
 use crate::precision::{Amp, C64, ZERO, narrow, widen};
 use crate::qubits::lowest;

@@ -2,7 +2,8 @@
 
 use super::scratch::{tile_qubits, with_scratch};
 use super::simd::{Simd, Split, dispatch, lanes, prefetch};
-use super::state::{Shared, Span, State};
+use super::state::{Shared, State};
+use crate::coset::Span;
 use crate::op::PauliTerm;
 use crate::plan::pauli_sum::{SumPass, SumShape, Tile, TileTerm, collect_expectations, plan_sums};
 use crate::precision::{Amp, C64, Real, narrow, widen_real};

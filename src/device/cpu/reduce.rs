@@ -1,7 +1,8 @@
 //! Sums over a state, in fp64. Short runs are added in order and their sums pairwise, whatever the number of threads.
 
 use super::simd::dispatch;
-use super::state::{Shared, Span, State};
+use super::state::{Shared, State};
+use crate::coset::Span;
 use crate::device::{Coset, Measure, span_member};
 use crate::op::PauliTerm;
 use crate::precision::{Amp, C64, Real, ZERO, narrow, power, widen, widen_real};

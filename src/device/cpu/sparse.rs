@@ -1,7 +1,7 @@
 //! Products with sparse matrices.
 
 use super::state::State;
-use crate::device::sparse::{Block, Csr, Rows, Sparse};
+use crate::device::sparse::{Csr, CsrBlock, Rows, Sparse};
 use crate::precision::{Amp, C64, narrow, widen};
 
 fn row_times(rows: &Rows, row: u64, vector: &[Amp]) -> C64 {
@@ -14,7 +14,7 @@ fn work_per_row(csr: &Csr) -> u64 {
 
 pub fn add_image(state: &State, source: &[Amp], matrix: &Sparse) {
     let (amps, num_vectors) = (state.amps, state.len() >> matrix.num_qubits);
-    for Block { row: first_row, column, csr } in &matrix.blocks {
+    for CsrBlock { row: first_row, column, csr } in &matrix.blocks {
         assert!(first_row + csr.side <= 1 << matrix.num_qubits);
         let (rows, row_qubits) = (csr.rows(), csr.side.ilog2());
         state.team.for_each_range(num_vectors << row_qubits, work_per_row(csr), |range| {
@@ -29,7 +29,7 @@ pub fn add_image(state: &State, source: &[Amp], matrix: &Sparse) {
 }
 
 pub fn trace(state: &State, matrix: &Sparse) -> C64 {
-    let of_block = |Block { row: first_row, column, csr }: &Block| {
+    let of_block = |CsrBlock { row: first_row, column, csr }: &CsrBlock| {
         let rows = csr.rows();
         state.team.sum(csr.side, work_per_row(csr), |row| {
             row_times(&rows, row, &state.as_slice()[(((first_row + row) << matrix.num_qubits) + column) as usize..])

@@ -1,9 +1,8 @@
 //! What every kernel is given: amplitudes that threads share, and ways to walk their indices.
 
 use super::simd::Level;
-use crate::device::span_member;
 use crate::precision::Amp;
-use crate::qubits::{MAX_QUBITS, lowest};
+use crate::qubits::lowest;
 use crate::sys::pool::Team;
 use std::ops::Range;
 
@@ -75,47 +74,4 @@ impl<T> Shared<T> {
 #[inline(always)]
 pub fn next_subset(subset: u64, set: u64) -> u64 {
     subset.wrapping_sub(set) & set
-}
-
-/// Lists the XORs of some generators, as [`span_member`] numbers them, at one step each.
-pub struct Span {
-    dimension: usize,
-    /// Entry i is the XOR of generators 0 to i: what changes when a carry reaches bit i.
-    carries: [u64; MAX_QUBITS + 1],
-}
-
-#[allow(clippy::len_without_is_empty, reason = "never empty")]
-impl Span {
-    pub fn new(generators: &[u64]) -> Self {
-        let (mut carries, mut all) = ([0; MAX_QUBITS + 1], 0);
-        for (carry, generator) in carries.iter_mut().zip(generators) {
-            all ^= generator;
-            *carry = all;
-        }
-        Self { dimension: generators.len(), carries }
-    }
-
-    pub fn len(&self) -> u64 {
-        1 << self.dimension
-    }
-
-    /// The XOR of members `number` and `number + 1`.
-    #[inline(always)]
-    pub fn step(&self, number: u64) -> u64 {
-        self.carries[number.trailing_ones() as usize]
-    }
-
-    /// Each number in `numbers`, with its member XOR `base`.
-    #[inline(always)]
-    pub fn members(&self, base: u64, numbers: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
-        let mut next = base ^ span_member(&self.carries, numbers.start ^ numbers.start >> 1);
-        numbers.map(
-            #[inline(always)]
-            move |number| {
-                let member = next;
-                next ^= self.step(number);
-                (number, member)
-            },
-        )
-    }
 }

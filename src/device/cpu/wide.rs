@@ -1,7 +1,8 @@
 //! Matrices and diagonals on any number of targets, read where they lie.
 
 use super::simd::{Simd, Split, dispatch, lanes};
-use super::state::{Span, State, next_subset};
+use super::state::{State, next_subset};
+use crate::coset::Span;
 use crate::device::{WideForm, WideOp};
 use crate::error::Result;
 use crate::precision::{Amp, C64, narrow, power, widen};

@@ -6,7 +6,7 @@ use super::cusparse::{Cusparse, Slab};
 use super::kernel::{Kernel, sources};
 use super::stream::Stream;
 use crate::device::Operand;
-use crate::device::sparse::{Arrays, Block, Csr, Sparse};
+use crate::device::sparse::{Arrays, Csr, CsrBlock, Sparse};
 use crate::error::Result;
 use crate::precision::{Amp, C64, ZERO};
 use crate::sys::memory;
@@ -76,7 +76,7 @@ pub(super) fn add_image(state: &GpuBackend, source: &Operand, matrix: &Sparse) -
     assert_eq!(source.num_qubits, state.num_qubits);
     let (stream, vectors, vector_qubits) = (&state.stream, state.resident(source)?, matrix.num_qubits);
     let cusparse = (state.num_qubits == vector_qubits).then(|| Cusparse::find(stream.device)).flatten();
-    for Block { row, column, csr } in &matrix.blocks {
+    for CsrBlock { row, column, csr } in &matrix.blocks {
         assert!(row.max(column) + csr.side <= state.len().min(1 << vector_qubits));
         let (source, target) = (vectors.address + column * AMP_BYTES, state.address + row * AMP_BYTES);
         let (&DeviceCopy { arrays, ref slabs, .. }, count) =
@@ -98,7 +98,7 @@ pub(super) fn add_image(state: &GpuBackend, source: &Operand, matrix: &Sparse) -
 
 pub(super) fn trace(state: &GpuBackend, matrix: &Sparse) -> Result<C64> {
     let (stream, vector_qubits) = (&state.stream, matrix.num_qubits);
-    let of_block = |Block { row, column, csr }: &Block| {
+    let of_block = |CsrBlock { row, column, csr }: &CsrBlock| {
         let count = csr.side;
         assert!((row + count) << vector_qubits <= state.len() && column + count <= 1 << vector_qubits);
         let mut sums = vec![ZERO; count.div_ceil(THREADS.into()) as usize];

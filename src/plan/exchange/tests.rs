@@ -52,7 +52,7 @@ fn planning_together_never_sends_more() {
     }
 }
 
-/// The table in `docs/mpi.md`, for circuits shaped as those of `benches/workloads.cpp`.
+/// Exchanges and TiB sent, gate by gate and then planned together, for circuits shaped as `benches/workloads.cpp`'s.
 #[test]
 fn forty_qubits_on_256_ranks_need_few_exchanges() {
     let split = Split { num_qubits: 40, local_qubits: 32, run_qubits: 19, first: 0 };

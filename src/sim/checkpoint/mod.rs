@@ -77,6 +77,11 @@ pub fn save(register: &mut Register, path: &Path) -> Result<()> {
 
 /// Reads a checkpoint, or any array of numbers that NumPy saved, into a register deployed as suits its size.
 pub fn load(path: &Path) -> Result<Register> {
+    load_as(path, Request::AUTO)
+}
+
+/// As [`load`], deployed as `request` says.
+pub fn load_as(path: &Path, request: Request) -> Result<Register> {
     let named = |error| match error {
         Error::Invalid(cause) => invalid!("The file {path:?} {cause}."),
         Error::Io(cause) => Error::Io(format!("The file {path:?} {cause}.")),
@@ -84,7 +89,7 @@ pub fn load(path: &Path) -> Result<Register> {
     };
     let (file, metadata) = ranks::agree(Metadata::open(path).map_err(named))?;
     let Metadata { header, dimensions, element, is_row_major, trailer } = metadata;
-    let mut register = Register::blank(dimensions, Request::AUTO.resolve(dimensions)?)?;
+    let mut register = Register::blank(dimensions, request.resolve(dimensions)?)?;
     let share = Share::of(&register);
     if share.is_part() {
         require_one_name(&resolve(path).unwrap_or(path.into()))?;
@@ -184,7 +189,7 @@ impl Share {
     }
 
     /// Writes the `wanted` amplitudes of the share, and gives the checksum of all of it.
-    fn write(self, state: &mut dyn Device, file: &File, wanted: Range<u64>, failed: Failure) -> Result<Hasher> {
+    fn write(self, state: &mut dyn Device, file: &File, wanted: Range<u64>, failed: WriteError) -> Result<Hasher> {
         let mut checksum = Hasher::new();
         self.stream(state, |local, start, amps| {
             local.get(start, amps)?;
@@ -198,7 +203,7 @@ impl Share {
     }
 
     /// Each rank writes its own pages. Rank 0, which has `staged` the file, writes the pages between them.
-    fn write_together(self, state: &mut dyn Device, staged: Option<&Staged>, failed: Failure) -> Result<Hasher> {
+    fn write_together(self, state: &mut dyn Device, staged: Option<&Staged>, failed: WriteError) -> Result<Hasher> {
         let path = path_of_root(staged.map_or(Path::new(""), Staged::path))?;
         let checksum = ranks::agree(File::options().write(true).open(path).map_err(failed).and_then(|file| {
             let checksum = self.write(state, &file, self.own_pages(), failed)?;
@@ -232,7 +237,7 @@ impl Share {
 }
 
 /// Puts a failed write in words.
-type Failure<'a> = &'a dyn Fn(io::Error) -> Error;
+type WriteError<'a> = &'a dyn Fn(io::Error) -> Error;
 
 #[cfg(test)]
 mod tests;

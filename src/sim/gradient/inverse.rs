@@ -4,40 +4,42 @@
 
 use crate::error::{Error, Result};
 use crate::invalid;
-use crate::op::{Action, Op, PauliTerm};
+use crate::op::{Action, PauliTerm};
 use crate::precision::{C64, ONE, Real, ZERO, widen_real};
 use crate::qubits::odd;
+use crate::sim::operators::{Form, unitarity_error};
 use crate::sim::settings;
 
-/// The most that rounding alone sets between a unitary's inverse and its adjoint.
-pub const ROUNDING: f64 = (4.0 * widen_real(Real::EPSILON)).max(1e-14);
+/// The furthest that rounding alone takes a gate from unitary.
+const ROUNDING: f64 = (4.0 * widen_real(Real::EPSILON)).max(1e-14);
 
-/// Whether a gate whose inverse is `gap` away from its adjoint is unitary. It is refused if it can hardly be undone, or
-/// if it is far from unitary and validation has not looked at it.
-pub fn is_unitary(gap: f64) -> Result<bool> {
-    let limit = if settings::tolerance().is_some() { 1e3 } else { 0.1 };
-    if gap <= limit { Ok(gap <= ROUNDING) } else { Err(not_unitary()) }
+/// Whether its adjoint undoes a gate that is `error` from unitary. One that is far from unitary is refused, unless
+/// validation has accepted it.
+pub fn adjoint_undoes(error: f64) -> Result<bool> {
+    let limit = if settings::tolerance().is_some() { f64::MAX } else { 0.1 };
+    if error <= limit { Ok(error <= ROUNDING) } else { Err(not_unitary()) }
 }
 
 pub fn not_unitary() -> Error {
     invalid!("This Qureg is being recorded, and a gradient cannot pass through a gate that is not unitary.")
 }
 
-/// The largest difference between an element of the inverse and of the adjoint, or NaN.
-pub fn gap(action: &Action) -> f64 {
-    let largest = |a: &[C64], b: &[C64]| a.iter().zip(b).map(|(a, b)| (a - b).l1_norm()).max_by(f64::total_cmp);
-    let gap = match (inverse(action), Op::from(action.clone()).transposed().conjugated().action) {
-        (Action::Dense { matrix: a, .. }, Action::Dense { matrix: b, .. })
-        | (Action::Diagonal { entries: a, .. }, Action::Diagonal { entries: b, .. }) => largest(&a, &b),
-        (Action::Pauli { identity: a, term: p }, Action::Pauli { identity: b, term: q }) if p.x | p.z == 0 => {
-            largest(&[a + p.coefficient], &[b + q.coefficient])
+/// As [`unitarity_error`].
+pub fn error_of(action: &Action) -> f64 {
+    let error = |elements: &[C64], form| unitarity_error(elements, form, |element| element);
+    match action {
+        Action::Dense { matrix, .. } => error(matrix, Form::Dense),
+        Action::Diagonal { entries, .. } => error(entries, Form::Diagonal),
+        Action::Pauli { identity, term } if term.x | term.z == 0 => {
+            error(&[identity + term.coefficient], Form::Diagonal)
         }
-        (Action::Pauli { identity: a, term: p }, Action::Pauli { identity: b, term: q }) => {
-            largest(&[a, p.coefficient], &[b, q.coefficient])
+        // The eigenvalues. With an odd number of Ys, the product of the Xs and the Zs squares to -1.
+        Action::Pauli { identity, term } => {
+            let root = term.coefficient * if odd(term.x & term.z) { C64::I } else { ONE };
+            error(&[identity + root, identity - root], Form::Diagonal)
         }
-        _ => None,
-    };
-    gap.unwrap_or(0.0)
+        Action::Swap(..) => 0.0,
+    }
 }
 
 /// It is not finite if there is none.

@@ -17,7 +17,7 @@ use crate::op::{Action, Op, PauliTerm};
 use crate::precision::{ONE, ZERO};
 use crate::qubits::{Pattern, bit};
 use crate::{engine, invalid};
-use schedule::{Schedule, Step};
+use schedule::{BackwardStep, Schedule};
 use std::borrow::Cow;
 
 /// The observables of a Jacobian share this much of the schedule. The rest is made again for each.
@@ -77,7 +77,7 @@ fn differentiate<'a>(
         shared_bytes += step.bytes();
         shared.push(step);
     }
-    let mut pair = Pair { device: register.deployment().allocate(num_qubits + 1)?, extra, has_image: true };
+    let mut pair = StateAndImage { device: register.deployment().allocate(num_qubits + 1)?, extra, has_image: true };
     let state = register.lend(storage.place)?;
 
     let mut unchecked = anchor.map(|(_, fingerprint)| fingerprint);
@@ -85,23 +85,23 @@ fn differentiate<'a>(
         *expectation = pair.set(&state, row.as_ref())?;
         for step in shared.iter().map(Cow::Borrowed).chain(unshared.clone().map(Cow::Owned)) {
             match &*step {
-                Step::Read(sums) => {
+                BackwardStep::Read(sums) => {
                     let values = pair.device.expectations(&sums.iter().map(|(_, sum)| &sum[..]).collect::<Vec<_>>())?;
                     sums.iter().zip(values).for_each(|((angle, _), value)| gradient[*angle] += value.re);
                 }
-                Step::Apply(ops) => pair.apply(ops)?,
-                Step::UndoWide(number) => {
+                BackwardStep::Apply(ops) => pair.apply(ops)?,
+                BackwardStep::UndoWide(number) => {
                     for &is_image in &[false, true][..1 + usize::from(pair.has_image)] {
                         pair.on_half(is_image, |half| wide_gates.undo(*number, half, is_image))?;
                     }
                 }
-                Step::Check => {
+                BackwardStep::Check => {
                     if let Some(fingerprint) = unchecked.take() {
                         pair.on_half(false, |state| fingerprint.require_in(state, *tolerance))?;
                     }
                 }
-                Step::DoneReading if unchecked.is_none() => break,
-                Step::DoneReading => pair.has_image = false,
+                BackwardStep::DoneReading if unchecked.is_none() => break,
+                BackwardStep::DoneReading => pair.has_image = false,
             }
         }
     }
@@ -109,7 +109,7 @@ fn differentiate<'a>(
 }
 
 /// The state ψ and its image λ, as the lower and upper halves of one state.
-struct Pair {
+struct StateAndImage {
     device: Box<dyn Device>,
     /// The qubit that tells them apart.
     extra: u8,
@@ -117,7 +117,7 @@ struct Pair {
     has_image: bool,
 }
 
-impl Pair {
+impl StateAndImage {
     /// Sets ψ to `state`, and λ to Hψ for the weighted sum H of `terms`. Gives ⟨ψ|H|ψ⟩.
     fn set(&mut self, state: &Operand, terms: &[(f64, Observable)]) -> Result<f64> {
         self.has_image = true;

@@ -4,7 +4,7 @@
 //! recording is *anchored*: it keeps the state's fingerprint, and a gradient checks that it has come back to it.
 
 use super::fingerprint::Fingerprint;
-use super::inverse::{gap, is_unitary, not_unitary};
+use super::inverse::{adjoint_undoes, error_of, not_unitary};
 use super::wide::WideGates;
 use crate::error::{Error, Result};
 use crate::op::Op;
@@ -99,10 +99,10 @@ impl Recording {
     fn prepare(&mut self, gate: &Lowered, generator: Option<Generator>) -> Result<Entry> {
         match gate {
             Lowered::Op(op) => {
-                let gap = gap(&op.action);
-                let is_unitary = is_unitary(gap)?;
+                let error = error_of(&op.action);
+                let is_unitary = adjoint_undoes(error)?;
                 self.reserve(1, op.bytes() - size_of::<Op>())?;
-                self.tolerance += ROUNDING_PER_GATE + if is_unitary { 8.0 * gap } else { 0.0 };
+                self.tolerance += ROUNDING_PER_GATE + if is_unitary { 8.0 * error } else { 0.0 };
                 self.is_doubtful |= !is_unitary;
                 let angle = generator.map(|generator| (self.num_angles, generator));
                 Ok(Entry::Narrow { op: op.clone(), is_unitary, angle })

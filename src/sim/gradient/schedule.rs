@@ -27,7 +27,7 @@ const MAX_BYTES: usize = 2 << 20;
 
 /// Work on the pair, in order.
 #[derive(Clone)]
-pub enum Step {
+pub enum BackwardStep {
     /// The real part of each sum's expectation is added to the derivative by one angle.
     Read(Vec<(usize, Sum)>),
     Apply(Vec<Op>),
@@ -39,7 +39,7 @@ pub enum Step {
     DoneReading,
 }
 
-impl Step {
+impl BackwardStep {
     pub fn bytes(&self) -> usize {
         size_of::<Self>()
             + match self {
@@ -52,7 +52,7 @@ impl Step {
 
 /// A gate on the pair's qubits.
 #[derive(Clone)]
-struct Gate {
+struct PairedGate {
     op: Op,
     is_unitary: bool,
     moved: u64,
@@ -71,21 +71,21 @@ pub struct Schedule<'a> {
     check_at: Option<usize>,
     num_unread: usize,
     /// Those being searched, the latest first.
-    gates: VecDeque<Gate>,
+    gates: VecDeque<PairedGate>,
     gate_bytes: usize,
-    steps: VecDeque<Step>,
+    steps: VecDeque<BackwardStep>,
     extra: u8,
     /// The most gates that may change one generator.
     patience: usize,
 }
 
 impl Iterator for Schedule<'_> {
-    type Item = Step;
+    type Item = BackwardStep;
 
-    fn next(&mut self) -> Option<Step> {
+    fn next(&mut self) -> Option<BackwardStep> {
         while self.steps.is_empty() {
             if self.check_at.take_if(|at| *at == self.entries.len()).is_some() {
-                self.finish_with([Step::Check]);
+                self.finish_with([BackwardStep::Check]);
             } else if self.gates.len() == MAX_LAYER + MAX_WAITING || self.gate_bytes > MAX_BYTES {
                 self.cut();
             } else if let Some(entry) = self.entries.split_off_last() {
@@ -113,7 +113,7 @@ impl<'a> Schedule<'a> {
     fn push(&mut self, entry: &Entry) {
         let (op, is_unitary, angle) = match entry {
             Entry::Narrow { op, is_unitary, angle } => (op, *is_unitary, angle),
-            Entry::Wide(number) => return self.finish_with([Step::UndoWide(*number)]),
+            Entry::Wide(number) => return self.finish_with([BackwardStep::UndoWide(*number)]),
         };
         let extra = self.extra;
         let make_room = |qubit| qubit + u8::from(qubit >= extra);
@@ -130,10 +130,10 @@ impl<'a> Schedule<'a> {
         let op = op.clone().relabelled(make_room);
         let strings = as_strings(&op).filter(|_| is_unitary);
         self.gate_bytes += op.bytes();
-        self.gates.push_back(Gate { moved: op.moved(), touched: op.touched(), op, is_unitary, angle, strings });
+        self.gates.push_back(PairedGate { moved: op.moved(), touched: op.touched(), op, is_unitary, angle, strings });
     }
 
-    fn finish_with(&mut self, steps: impl IntoIterator<Item = Step>) {
+    fn finish_with(&mut self, steps: impl IntoIterator<Item = BackwardStep>) {
         while !self.gates.is_empty() {
             self.cut();
         }
@@ -142,7 +142,7 @@ impl<'a> Schedule<'a> {
 
     /// Takes one layer off the end of the circuit.
     fn cut(&mut self) {
-        let (mut layer, mut reads) = (Vec::<Gate>::new(), Vec::new());
+        let (mut layer, mut reads) = (Vec::<PairedGate>::new(), Vec::new());
         let (mut waiting, mut moved, mut touched, extra) = (0, 0, 0, bit(self.extra));
         while waiting < self.gates.len().min(MAX_WAITING) && layer.len() < MAX_LAYER {
             let gate = &self.gates[waiting];
@@ -160,10 +160,10 @@ impl<'a> Schedule<'a> {
             }
         }
         self.num_unread -= reads.len();
-        self.steps.extend((!reads.is_empty()).then_some(Step::Read(reads)));
-        self.steps.extend((self.num_unread == 0).then_some(Step::DoneReading));
+        self.steps.extend((!reads.is_empty()).then_some(BackwardStep::Read(reads)));
+        self.steps.extend((self.num_unread == 0).then_some(BackwardStep::DoneReading));
         let mut undoing = Vec::with_capacity(layer.len());
-        for Gate { op, is_unitary, .. } in layer {
+        for PairedGate { op, is_unitary, .. } in layer {
             self.gate_bytes -= op.bytes();
             if is_unitary {
                 undoing.push(op.transposed().conjugated());
@@ -174,12 +174,12 @@ impl<'a> Schedule<'a> {
                 undoing.push(Op { controls: on_half(extra), ..op }.transposed().conjugated());
             }
         }
-        self.steps.push_back(Step::Apply(undoing));
+        self.steps.push_back(BackwardStep::Apply(undoing));
     }
 }
 
 /// A generator as seen from after `layer`, whose latest gate is first.
-fn carry(mut generator: Sum, layer: &[Gate], mut patience: usize) -> Option<Sum> {
+fn carry(mut generator: Sum, layer: &[PairedGate], mut patience: usize) -> Option<Sum> {
     let masks = |sum: &Sum| sum.iter().fold((0, 0), |(x, z), term| (x | term.x, z | term.z));
     let (mut x, mut z) = masks(&generator);
     for gate in layer.iter().rev() {
@@ -198,12 +198,13 @@ fn carry(mut generator: Sum, layer: &[Gate], mut patience: usize) -> Option<Sum>
 }
 
 /// Reads 2·Re⟨λ|projector · term|ψ⟩ as the change in ⟨X_e⟩ when the term acts on ψ with one sign and then the other.
-fn read_projected(angle: usize, controls: Pattern, term: &PauliTerm, extra: u64) -> Vec<Step> {
+fn read_projected(angle: usize, controls: Pattern, term: &PauliTerm, extra: u64) -> Vec<BackwardStep> {
     let (size, direction) = term.coefficient.to_polar();
     let unitary = PauliTerm { coefficient: C64::cis(direction), ..*term };
     let controls = Pattern { mask: controls.mask | extra, ..controls };
-    let apply = |term| Step::Apply(vec![Op { controls, action: Action::Pauli { identity: ZERO, term } }]);
-    let read = |weight: f64| Step::Read(vec![(angle, vec![PauliTerm { x: extra, z: 0, coefficient: weight.into() }])]);
+    let apply = |term| BackwardStep::Apply(vec![Op { controls, action: Action::Pauli { identity: ZERO, term } }]);
+    let read =
+        |weight: f64| BackwardStep::Read(vec![(angle, vec![PauliTerm { x: extra, z: 0, coefficient: weight.into() }])]);
     let negation = PauliTerm { coefficient: -ONE, ..unit(0, 0) };
     let undo = adjoint(&product(&negation, &unitary));
     vec![apply(unitary), read(size / 2.0), apply(negation), read(-size / 2.0), apply(undo)]
@@ -235,8 +236,9 @@ mod tests {
             }));
         }
         let steps = Schedule::new(&entries, None, QUBITS.into(), QUBITS);
-        let steps: Vec<_> = steps.take_while(|step| !matches!(step, Step::DoneReading)).collect();
-        let reads = steps.iter().filter_map(|step| if let Step::Read(sums) = step { Some(sums.len()) } else { None });
+        let steps: Vec<_> = steps.take_while(|step| !matches!(step, BackwardStep::DoneReading)).collect();
+        let reads =
+            steps.iter().filter_map(|step| if let BackwardStep::Read(sums) = step { Some(sums.len()) } else { None });
         assert_eq!((reads.clone().count(), reads.sum::<usize>(), steps.len()), (3, 252, 5));
     }
 }

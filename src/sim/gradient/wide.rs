@@ -1,6 +1,6 @@
 //! Recorded gates whose elements are borrowed, and so must be copied.
 
-use super::inverse::{invert, is_unitary};
+use super::inverse::{adjoint_undoes, invert};
 use crate::device::{Amps, Device, Operand, Reduction, WideForm, WideOp};
 use crate::engine;
 use crate::error::Result;
@@ -89,7 +89,7 @@ fn inverse_unless_unitary(elements: &mut dyn Device) -> Result<Option<Vec<Amp>>>
         let image: C64 = row.iter().zip(&probe).map(|(&element, entry)| widen(element) * entry).sum();
         change.iter_mut().zip(row).for_each(|(entry, &element)| *entry += widen(element).conj() * image);
     }
-    if is_unitary((change.iter().map(C64::norm_sqr).sum::<f64>() / size as f64).sqrt())? {
+    if adjoint_undoes((change.iter().map(C64::norm_sqr).sum::<f64>() / size as f64).sqrt())? {
         return Ok(None);
     }
     let mut inverse = memory::collect(matrix.iter().copied().map(widen))?;

@@ -7,7 +7,7 @@ mod variables;
 
 pub(crate) use flags::{Flag, Flags};
 pub use matrix::{Form, Matrix};
-pub(crate) use properties::{Property, write_superoperator};
+pub(crate) use properties::{Property, unitarity_error, write_superoperator};
 pub use variables::Variables;
 
 use super::{Deployment, Dimensions, Register, Request, environment, pauli, ranks, settings};

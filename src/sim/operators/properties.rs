@@ -34,8 +34,9 @@ impl Property {
     pub fn holds(self, elements: &[Amp], form: Form, epsilon: f64) -> bool {
         let all = |test: &dyn Fn(C64) -> bool| elements.iter().all(|&element| test(widen(element)));
         match self {
-            Self::Unitary if form == Form::Dense => has_orthonormal_rows(elements, epsilon),
-            Self::Unitary => all(&|entry| (entry.norm_sqr().sqrt() - 1.0).abs() <= epsilon),
+            // Of a dense matrix or a Kraus map, epsilon bounds the square of the error.
+            Self::Unitary if form == Form::Dense => unitarity_error(elements, form, widen).powi(2) <= epsilon,
+            Self::Unitary => unitarity_error(elements, form, widen) <= epsilon,
             Self::Hermitian => all(&|entry| entry.im.abs() <= epsilon && entry.is_finite()),
             Self::NonZero => all(&|entry| entry.norm_sqr().sqrt() > epsilon),
             Self::NonNegative => all(&|entry| entry.re >= 0.0),
@@ -70,19 +71,21 @@ impl Property {
     }
 }
 
-/// Epsilon bounds the square of each element's error.
-fn matches_identity(element: C64, row: usize, column: usize, epsilon: f64) -> bool {
-    (element - f64::from(row == column)).norm_sqr() <= epsilon
-}
-
-fn has_orthonormal_rows(matrix: &[Amp], epsilon: f64) -> bool {
-    let rows = matrix.chunks_exact(1 << (matrix.len().ilog2() / 2)).enumerate();
-    rows.clone().all(|(r, row)| {
-        rows.clone().take(r + 1).all(|(s, other)| {
-            let overlap = row.iter().zip(other).map(|(&a, &b)| widen(a) * widen(b).conj()).sum();
-            matches_identity(overlap, r, s, epsilon)
-        })
-    })
+/// How far a matrix is from unitary: the largest element of UU† - I, or of a diagonal's |D| - I. NaN spreads to it.
+pub fn unitarity_error<T: Copy>(elements: &[T], form: Form, widen: impl Fn(T) -> C64) -> f64 {
+    let larger = |a: f64, b: f64| if a > b || a.is_nan() { a } else { b };
+    if form == Form::Diagonal {
+        return elements.iter().map(|&entry| (widen(entry).norm_sqr().sqrt() - 1.0).abs()).fold(0.0, larger);
+    }
+    let rows = elements.chunks_exact(1 << (elements.len().ilog2() / 2)).enumerate();
+    let mut squared = 0.0;
+    for (r, row) in rows.clone() {
+        for (s, other) in rows.clone().take(r + 1) {
+            let overlap: C64 = row.iter().zip(other).map(|(&a, &b)| widen(a) * widen(b).conj()).sum();
+            squared = larger(squared, (overlap - f64::from(r == s)).norm_sqr());
+        }
+    }
+    squared.sqrt()
 }
 
 fn has_orthonormal_columns(matrix: &[Amp], num_columns: usize, epsilon: f64) -> bool {
@@ -91,7 +94,7 @@ fn has_orthonormal_columns(matrix: &[Amp], num_columns: usize, epsilon: f64) -> 
         for row in matrix.chunks_exact(num_columns) {
             overlaps.iter_mut().zip(row).for_each(|(overlap, &other)| *overlap += widen(row[c]).conj() * widen(other));
         }
-        overlaps.iter().enumerate().all(|(d, &overlap)| matches_identity(overlap, c, d, epsilon))
+        overlaps.iter().enumerate().all(|(d, &overlap)| (overlap - f64::from(c == d)).norm_sqr() <= epsilon)
     })
 }
 

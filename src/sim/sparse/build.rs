@@ -1,6 +1,6 @@
 //! Turns rows of elements into blocks. One pass counts and another fills, so no more memory is used than is kept.
 
-use crate::device::sparse::{Arrays, Block, Csr};
+use crate::device::sparse::{Arrays, Csr, CsrBlock};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
@@ -19,7 +19,7 @@ type Nonzero = (u64, C64);
 
 /// A rank's rows, and what they show of the whole matrix.
 pub struct Built {
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<CsrBlock>,
     /// Im⟨u|M|u⟩ for a fixed, random-looking u. Over all rows this is zero only if M is Hermitian, bar coincidence.
     pub skew: f64,
     pub norm_squared: f64,
@@ -164,7 +164,7 @@ fn build(
     drop(rooms);
 
     let measures = measures.into_iter().collect::<Result<Vec<(f64, f64)>>>()?;
-    let block = |(csr, block)| Block { row: own.start, column: block as u64 * side, csr: Arc::new(csr) };
+    let block = |(csr, block)| CsrBlock { row: own.start, column: block as u64 * side, csr: Arc::new(csr) };
     Ok(Built {
         blocks: matrices.into_iter().zip(touched).map(block).collect(),
         skew: measures.iter().map(|measure| measure.0).sum(),

@@ -5,7 +5,7 @@ mod build;
 pub use build::{GivenRows, count_elements};
 
 use super::{Register, environment, pauli, ranks, settings};
-use crate::device::sparse::{Block, Csr, Sparse};
+use crate::device::sparse::{Csr, CsrBlock, Sparse};
 use crate::device::{Assignment, Device, Fill, Measure, Operand, Reduction};
 use crate::ensure;
 use crate::error::Result;
@@ -115,7 +115,7 @@ impl SparseMatrix {
     pub fn own_elements(&self) -> impl Iterator<Item = (u64, u64, Amp)> {
         (0..self.layout.num_own_rows()).flat_map(move |row| {
             let mut elements = Vec::new();
-            for Block { column: first, csr, .. } in &self.own.blocks {
+            for CsrBlock { column: first, csr, .. } in &self.own.blocks {
                 elements.extend(csr.rows().elements(row).map(|(column, value)| (first + column, value)));
             }
             elements.sort_by_key(|&(column, _)| column);

@@ -4,8 +4,8 @@
 //! coefficients and the second into the list of vectors to visit, so the third is all that is tested, once a block.
 
 use super::trips::{Item, Map, Trip, slot_of};
+use crate::coset::Span;
 use crate::device::cpu::simd::{Simd, Split};
-use crate::device::cpu::state::Span;
 use crate::op::{Action, PauliTerm};
 use crate::plan::Step;
 use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, narrow_real};

@@ -9,7 +9,8 @@ mod trips;
 
 use super::scratch::{tile_qubits, with_scratch};
 use super::simd::{Simd, dispatch};
-use super::state::{CACHED_QUBITS, Shared, Span, State};
+use super::state::{CACHED_QUBITS, Shared, State};
+use crate::coset::Span;
 use crate::op::{MAX_DENSE_TARGETS, Op};
 use crate::plan::{Pass, Permutation, Shape, Stage};
 use crate::precision::Amp;

@@ -1,6 +1,6 @@
 //! For each kernel, work that makes a GPU launch it.
 
-use crate::device::sparse::{Block, Csr, Sparse};
+use crate::device::sparse::{Csr, CsrBlock, Sparse};
 use crate::device::{Assignment, Coset, Device, Fill, Measure, Operand, Reduction, Shot, WideForm, WideOp, Work};
 use crate::error::{Place, Result};
 use crate::op::{Action, Op, PauliTerm};
@@ -135,7 +135,7 @@ fn sparse(num_qubits: u32) -> Result<Sparse> {
     arrays.values[..2 * side as usize].copy_from_slice(&amps(num_qubits + 1, 200));
     arrays.columns.iter_mut().zip(0..).for_each(|(column, element)| *column = element * 37 % side);
     arrays.offsets.iter_mut().zip(0..).for_each(|(offset, row)| *offset = 2 * row);
-    Ok(Sparse { num_qubits, blocks: vec![Block { row: 0, column: 0, csr: Arc::new(csr) }] })
+    Ok(Sparse { num_qubits, blocks: vec![CsrBlock { row: 0, column: 0, csr: Arc::new(csr) }] })
 }
 
 fn alone(on: Allocate, actions: &[Action]) -> Answer {

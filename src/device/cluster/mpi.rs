@@ -1,6 +1,6 @@
 //! Every call to MPI.
 
-use super::world::{Launch, Link, Message, Wait, World};
+use super::world::{Launch, Message, Transport, Wait, World};
 use crate::device::gpu::Vendor;
 use crate::ensure;
 use crate::error::Result;
@@ -63,8 +63,8 @@ impl World {
                 (rank as u32, size as u32)
             });
             check(MPI_Comm_free(&mut node));
-            let link: Box<dyn Link> = Box::new(Mpi { work, farewell, closed: AtomicBool::new(false) });
-            Ok(Self { rank, size, rank_on_node, ranks_on_node, link: Some(link), ..Self::default() })
+            let transport: Box<dyn Transport> = Box::new(Mpi { work, farewell, closed: AtomicBool::new(false) });
+            Ok(Self { rank, size, rank_on_node, ranks_on_node, transport: Some(transport), ..Self::default() })
         }
     }
 }
@@ -109,7 +109,7 @@ fn abort(communicator: MPI_Comm, message: &str) -> ! {
 }
 
 // SAFETY, for each call below: its buffers are slices or messages, and the counts are their lengths, which fit an int.
-impl Link for Mpi {
+impl Transport for Mpi {
     fn minimum(&self, values: &mut [i64]) {
         let own = values.to_vec();
         let (from, to, count) = (own.as_ptr().cast(), values.as_mut_ptr().cast(), own.len() as c_int);
