@@ -1,5 +1,4 @@
 find_package(Threads REQUIRED)
-add_link_options(LINKER:-z,lazy)  # for check-exports
 
 function(quest_test_program name)
   add_executable(${name} ${ARGN})
@@ -7,6 +6,7 @@ function(quest_test_program name)
   target_compile_features(${name} PRIVATE cxx_std_17)
   # These sync before they look at the amplitudes, and mean to queue.
   target_compile_definitions(${name} PRIVATE QUEST_PLAIN_AMPS)
+  target_link_options(${name} PRIVATE LINKER:-z,lazy)  # for check-exports
   quest_strict_warnings(${name})
 endfunction()
 

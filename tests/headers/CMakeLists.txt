@@ -3,6 +3,7 @@ function(quest_add_header_test name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE QuEST::QuEST)
   target_include_directories(${name} PRIVATE .)
+  target_link_options(${name} PRIVATE LINKER:-z,lazy)  # for check-exports
   target_compile_definitions(${name} PRIVATE DISABLE_DEPRECATION_WARNINGS=1 ${ARGN})
   quest_strict_warnings(${name})
   add_test(NAME ${name} COMMAND ${name})

@@ -20,9 +20,9 @@ struct Shape {
     int numCalls;
 };
 
-// The longest overflows the queue.
-const std::vector<Shape> CPU_SHAPES = {{7, false, 6000}, {14, false, 600}, {16, false, 300}, {18, false, 150},
-                                       {4, true, 1500},  {7, true, 300},   {9, true, 80}};
+// The longest overflows the queue of a register that is large enough to be planned.
+const std::vector<Shape> CPU_SHAPES = {{7, false, 600}, {12, false, 6000}, {14, false, 600}, {16, false, 300},
+                                       {18, false, 150}, {4, true, 1500},  {7, true, 300},   {9, true, 80}};
 const std::vector<Shape> GPU_SHAPES = {{7, false, 600}, {14, false, 6000}, {17, false, 500}, {21, false, 300},
                                        {4, true, 300},  {7, true, 500},    {10, true, 150}};
 
@@ -44,7 +44,7 @@ public:
         for (int t : qubits) applyRotateAroundAxis(q, t, uniform(), uniform(), uniform(), 1);
         setQuregToClone(other, q);
         for (int done = 0; done < shape.numCalls;) {
-            int length = 1 + below(done ? shape.numCalls / 10 : shape.numCalls);
+            int length = done ? 1 + below(shape.numCalls / 10) : shape.numCalls * 3 / 4;
             runOfGates(length);
             done += length + 1;
             interlude();
@@ -278,7 +278,6 @@ void checkRound(unsigned seed, Tally& tally) {
             setenv("QUEST_GPU", mode.gpu, true), setenv("QUEST_FUSION", mode.fusion, true);
             setenv("QUEST_SIMD", mode.simd, true), setenv("OMP_NUM_THREADS", mode.threads, true);
             initQuESTEnv();
-            setQuESTValidationEpsilon(sizeof(qreal) == 4 ? 1e-2 : 1e-10);
             for (Shape shape : shapes) run(shape, seed * 100 + shape.numQubits, out), out += lengthOf(shape);
             finalizeQuESTEnv();
         }});

@@ -4,6 +4,7 @@
 #include "cases.hpp"
 
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 using namespace cases;
@@ -39,10 +40,99 @@ void maxCutByImaginaryTime() {
     requireNear(calcExpecPauliStrSum(q, cost), -4, "the energy", 1e-4);
 }
 
-void dampedAmplitude() {
-    Qureg q = create(3);
-    applyTrotterizedImaginaryTimeEvolution(q, createInlinePauliStrSum("1 ZZZ"), 19, 1, 1, false);
-    requireNear(getQuregAmp(q, 0) / qreal(std::exp(-19.0)), 1, "the amplitude over exp(-19)", LOOSE);
+// φ + Pφ, whose eigenvalue under P is exactly 1. The letters act on the lowest qubits, the last on qubit 0.
+Amps eigenstate(Qureg q, const std::string& letters) {
+    Amps amps = readAmps(q), sum = amps;
+    for (size_t from = 0; from < amps.size(); from++) {
+        size_t to = from;
+        qcomp image = amps[from];
+        for (size_t t = 0; t < letters.size(); t++) {
+            char letter = letters.rbegin()[t];
+            if (letter == 'X' || letter == 'Y') to ^= size_t(1) << t;
+            if (letter == 'Y') image *= qcomp(0, 1);
+            if ((letter == 'Y' || letter == 'Z') && from >> t & 1) image = -image;
+        }
+        sum[to] += image;
+    }
+    return sum;
+}
+
+// cosh(t) - sinh(t) has no digits left at these times.
+void dampedEigenstates() {
+    for (std::string letters : {"X", "Y", "Z", "ZZZ", "XYZ", "YIY", "ZZZZZZZZZZZZ", "XZYIXXZYYZIY"})
+        for (int n : {int(letters.size()), 13})
+            for (qreal time : {qreal(19), qreal(IS_SINGLE_PRECISION ? 40 : 300)})
+                for (bool asGadget : {false, true}) {
+                    Qureg q = scrambled(n);
+                    Amps before = eigenstate(q, letters);
+                    setQuregAmps(q, 0, before);
+                    if (asGadget) applyNonUnitaryPauliGadget(q, getPauliStr(letters), qcomp(0, -2 * time));
+                    else applyTrotterizedImaginaryTimeEvolution(q, createInlinePauliStrSum("1 " + letters), time, 2, 1, false);
+                    Amps after = readAmps(q);
+                    for (qcomp& amp : after) amp *= std::exp(time);
+                    requireAmps(after, before, letters + " for a time of " + show(time) + ", undamped,", LOOSE);
+                    destroyQureg(q);
+                }
+}
+
+// The jump operator's own basis keeps its populations, and each coherence decays by exp(-2·rate·time).
+void lindbladDephasing() {
+    PauliStrSum none = createInlinePauliStrSum("0 I");
+    for (int n : {1, 6})
+        for (qreal rate : {qreal(0.5), qreal(20), qreal(1000)})
+            for (std::string letter : {"X", "Y", "Z"}) {
+                Qureg q = createCustomQureg(n, true, 0, usesGpu, -1);
+                if (letter == "Z") applyHadamard(q, 0);
+                for (int t = 1; t < n; t++) applyHadamard(q, t);
+                PauliStrSum jump = createInlinePauliStrSum("1 " + letter);
+                applyTrotterizedNoisyTimeEvolution(q, none, &rate, &jump, 1, 1, 1, 1, false);
+                std::string under = " under " + letter + " at a rate of " + show(rate);
+                qreal decay = std::exp(-2 * rate), one = letter == "Z" ? 0.5 : (1 - decay) / 2;
+                requireNear(calcTotalProb(q), 1, "the trace" + under, LOOSE);
+                requireNear(calcProbOfQubitOutcome(q, 0, 1), one, "P(1)" + under, LOOSE);
+                if (letter == "Z")
+                    requireNear(getDensityQuregAmp(q, 0, 1) * qreal(1 << n), decay, "the coherence" + under,
+                                LOOSE * decay + std::numeric_limits<qreal>::min());
+                destroyQureg(q);
+            }
+}
+
+// 2 - 2·|overlap| cannot tell these states apart.
+void distanceOfCloseStates() {
+    qreal distance = IS_SINGLE_PRECISION ? 1e-4 : 1e-10;
+    for (auto [n, isDensity] : {std::pair{3, false}, {13, false}, {3, true}}) {
+        Qureg a = createCustomQureg(n, isDensity, 0, usesGpu, -1);
+        for (int t = 0; t < n; t++) applyRotateY(a, t, 0.4 + t), applyControlledPauliX(a, t, (t + 1) % n);
+        Qureg b = createCloneQureg(a);
+        applyRotateY(b, 1, 2 * distance), applyPauliGadget(b, getPauliStr("I"), 0.7);
+        requireNear(calcDistance(a, b) / distance, isDensity ? std::sqrt(2) : 1, "the distance, in units of its size", 1e-2);
+    }
+}
+
+void scale(Qureg q, qreal factor) {
+    Amps amps = readAmps(q);
+    for (qcomp& amp : amps) amp *= factor;
+    setQuregAmps(q, 0, amps);
+}
+
+// A planned pass leaves factors pending, so what it stores may be larger or smaller than the state.
+void extremeAmplitudes() {
+    auto circuit = [](qreal factor) {
+        int n = 13;
+        Qureg q = scrambled(n);
+        scale(q, factor);
+        for (int gate = 0; gate < 1500; gate++) {
+            int t = gate % n, c = (t + 1 + gate % 5) % n;
+            gate % 3 ? applyRotateX(q, t, gate % 7 ? 0.37 * gate : M_PI - 1e-3) : applyHadamard(q, t);
+            gate % 4 ? applyControlledPauliZ(q, c, t) : applyControlledPauliX(q, c, t);
+        }
+        Amps amps = readAmps(q);
+        for (qcomp& amp : amps) amp /= factor;
+        return amps;
+    };
+    Amps plain = circuit(1);
+    double huge = IS_SINGLE_PRECISION ? 1e25 : 1e200;
+    for (qreal factor : {huge, 1 / huge}) requireAmps(circuit(factor), plain, "at a scale of " + show(factor) + ",");
 }
 
 // QuEST leaves exact zeros, and programs compare with ==.
@@ -81,8 +171,16 @@ void measureAfterGrover() {
         applyMultiQubitPhaseFlip(q, all);
         for (int t : all) applyPauliX(q, t), applyHadamard(q, t);
     }
+    Qureg shrunk = createCloneQureg(q);
     setQuESTSeeds({2026});
     requireNear(applyQubitMeasurement(q, 0), 1, "the outcome");
+
+    // The same history does not explain this.
+    leftapplyDiagMatr1(shrunk, 0, getDiagMatr1({0.9, 0.9}));
+    setQuESTInputErrorHandler([](const char*, const char*) {});
+    requireNear(applyQubitMeasurement(shrunk, 0), -1, "the outcome of a state that was scaled by 0.9");
+    require(std::strstr(getQuESTLastError(), "not to one"), getQuESTLastError());
+    setQuESTInputErrorHandler([](const char* call, const char* why) { fail(std::string(call) + ": " + why); });
 }
 
 void measureAfterLongEvolution() {
@@ -148,7 +246,10 @@ int main(int, char** argv) {
     chooseDevice(argv);
     Cases cases = {
         {"MaxCut by imaginary time", maxCutByImaginaryTime},
-        {"a damped amplitude keeps its digits", dampedAmplitude},
+        {"damped eigenstates keep their digits", dampedEigenstates},
+        {"Lindblad dephasing", lindbladDephasing},
+        {"the distance of close states", distanceOfCloseStates},
+        {"extreme amplitudes", extremeAmplitudes},
         {"Hadamard twice leaves zeros", hadamardTwice},
         {"phases and NOTs leave zeros", phasesAndNots},
         {"indexed Paulis", indexedPaulis},

@@ -8,6 +8,8 @@ set(mpi_environment
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_plm=isolated
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_oob_tcp_if_include=lo)
+list(JOIN mpi_environment "\n" lines)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment "${lines}\n")  # for the manual's commands
 set(on_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
 set(suite $<TARGET_FILE:suite>)
 set(jobs $<TARGET_FILE:mpi_jobs>)
@@ -24,6 +26,7 @@ target_compile_definitions(mpi_from_cxx INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MP
 
 add_library(mpi_cases OBJECT cases.cpp)
 target_link_libraries(mpi_cases PUBLIC QuEST::QuEST mpi_from_cxx)
+target_compile_definitions(mpi_cases PRIVATE QUEST_PLAIN_AMPS)
 quest_strict_warnings(mpi_cases)
 target_link_libraries(suite PRIVATE mpi_cases)
 

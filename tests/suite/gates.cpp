@@ -322,7 +322,7 @@ CASE(oneGateOnEveryQubit) {
 
 // A factored gate owes the state a scale. Thousands of them must neither overflow nor lose precision.
 CASE(aLongQueueOnFewQubits) {
-    Twin twin({options.gpu ? 13 : 8, false});
+    Twin twin({options.gpu ? 13 : 12, false});
     for (int i = 0; i < (options.light ? 300 : 3000); i++) {
         int target = i % 3, control = (i + 1) % 3;
         qreal angle = i % 4 ? PI / 2 : PI - 1e-3;
@@ -337,12 +337,15 @@ CASE(aLongQueueOnFewQubits) {
 // A small GPU register plans each full queue on another thread. The batches must keep their order, whether or not the
 // last is full, and an initialisation must drop them all.
 CASE(severalFullQueues) {
-    int highest = options.gpu ? 12 : 5;
+    const int highest = 12;
     Twin twin({highest + 1, false});
     Random random{options.seed};
     for (auto [count, isRead] : {std::pair{3 * 4096 + 5, false}, {4096, true}, {4 * 4096 + 7, true}}) {
         initZeroState(twin.qureg);
-        State ends{2, false, {1, 0, 0, 0}};
+        // The qubits between the ends are entangled, so that the whole register is swept.
+        applyHadamard(twin.qureg, 1);
+        for (int t = 2; t < highest; t++) applyControlledPauliX(twin.qureg, t - 1, t);
+        State ends{2, false, {std::sqrt(0.5), 0, 0, 0}};
         for (int i = 0; i < count; i++) {
             int end = random.below(2);
             qreal angle = random.uniform();

@@ -51,8 +51,7 @@ struct Tally {
         if (mentions(name, skipped) || !(only.empty() || mentions(name, only))) return;
         if (verbose && prints) std::printf("%s\n", name);
         std::fflush(stdout);
-        // Hundreds of gates in single precision move the norm by more than the default allows.
-        setQuESTValidationEpsilon(10 * TOLERANCE);
+        setQuESTValidationEpsilonToDefault();
         setQuESTSeeds(std::vector<unsigned>{unsigned(options.seed)});
         try {
             body();

@@ -101,9 +101,12 @@ Program drawProgram(Random& random, Shape shape, size_t length) {
     return program;
 }
 
-void checkPrograms(Shape shape, int count, size_t length) {
+// Gives the number that it ran.
+int checkPrograms(Shape shape, int count, size_t length) {
     Random random{options.seed * 1000 + 2 * shape.numQubits + shape.isDensity};
-    for (int i = 0; i < count * options.rounds && fitsRanks(shape); i++) check(drawProgram(random, shape, length), shape);
+    int numTrials = fitsRanks(shape) ? count * options.rounds : 0;
+    for (int i = 0; i < numTrials; i++) check(drawProgram(random, shape, length), shape);
+    return numTrials;
 }
 
 }  // namespace
@@ -111,13 +114,20 @@ void checkPrograms(Shape shape, int count, size_t length) {
 void checkStep(const Step& step) {
     Random random{options.seed};
     for (const char* letter = step.name; *letter; letter++) random.state = random.next() + *letter;
+    int numTrials = 0;
     auto trials = [&](Shape shape, int count) {
-        for (int i = 0; i < count * options.rounds && step.suits(shape); i++) check({{&step, random.next(), {}}}, shape);
+        for (int i = 0; i < count * options.rounds && step.suits(shape); i++, numTrials++)
+            check({{&step, random.next(), {}}}, shape);
     };
-    if (options.light) return trials({6, false}, 1), trials({4, true}, 1);
+    if (options.light) {
+        trials({std::max(6, step.minQubits), false}, 1);
+        trials({std::max(4, step.minQubits), true}, 1);
+        return REQUIRE(numTrials > 0);
+    }
     for (int n : {1, 2, 3, 5, 10}) trials({n, false}, n);
     for (int n : {1, 2, 3, 5}) trials({n, true}, n);
     trials({14, false}, 2);
+    REQUIRE(numTrials > 0);
     // A large register takes as long as all the rest, so each round has one of the two kinds.
     for (int i = 0; i < options.rounds; i++) {
         Shape shape = largeShape(step.kinds == BOTH ? random.oneIn(4) : step.kinds == DENSITIES);
@@ -126,17 +136,21 @@ void checkStep(const Step& step) {
 }
 
 CASE(programsOnSmallRegisters) {
-    for (int n = 1; n <= 13; n += options.light ? 4 : 1) checkPrograms({n, false}, n < 11 && !options.light ? 2 : 1, 100);
-    for (int n = 1; n <= 6; n += options.light ? 3 : 1) checkPrograms({n, true}, n < 6 && !options.light ? 2 : 1, 100);
+    int onVectors = 0, onDensities = 0;
+    for (int n = 1; n <= 13; n += options.light ? 4 : 1)
+        onVectors += checkPrograms({n, false}, n < 11 && !options.light ? 2 : 1, 100);
+    for (int n = 1; n <= 6; n += options.light ? 3 : 1)
+        onDensities += checkPrograms({n, true}, n < 6 && !options.light ? 2 : 1, 100);
+    REQUIRE(onVectors > 0 && onDensities > 0);
 }
 
 CASE(programsAroundATile) {
     if (options.light) throw Skip{"not part of a light run"};
-    for (int n : {14, 15, 16}) checkPrograms({n, false}, 1, 200);
-    for (int n : {7, 8}) checkPrograms({n, true}, 1, 80);
+    for (int n : {14, 15, 16}) REQUIRE(checkPrograms({n, false}, 1, 200) > 0);
+    for (int n : {7, 8}) REQUIRE(checkPrograms({n, true}, 1, 80) > 0);
 }
 
 CASE(programsPastATile) {
-    checkPrograms(largeShape(false), options.light ? 1 : 2, options.light ? 120 : 200);
-    checkPrograms(largeShape(true), 1, options.light ? 30 : 60);
+    REQUIRE(checkPrograms(largeShape(false), options.light ? 1 : 2, options.light ? 120 : 200) > 0);
+    REQUIRE(checkPrograms(largeShape(true), 1, options.light ? 30 : 60) > 0);
 }
