@@ -74,7 +74,7 @@ def contents() -> list[str]:
 def structs() -> list[str]:
     lines = ["## Structs\n", "[Fields](#fields) says what each field means.\n"]
     for comment, body, name in STRUCT.findall(header("declarations.h")):
-        lines += [f"### {name}\n", f"{prose(comment)}\n", "```c"]
+        lines += [f"### {name}\n", f"{prose(comment)}\n", "```h"]
         for meaning, field in FIELD.findall(re.sub(r"(?m)^\s+", "", body)):
             lines.append(f"{declaration(field)};" + (f"  // {prose(meaning)}" if meaning else ""))
         lines.append("```\n")

@@ -12,6 +12,9 @@ die() {
     exit 1
 }
 
+# alone COMMAND...: steps that run side by side take turns to install.
+alone() { flock "$root/scripts" "$@"; }
+
 # need_system PACKAGE=PROOF...: installs each Debian package whose proof, a command or a file pattern, is missing.
 need_system() {
     local pair missing=() sudo=()
@@ -22,17 +25,17 @@ need_system() {
     command -v apt-get >/dev/null || die "install your system's counterparts of these Debian packages: ${missing[*]}"
     ((EUID == 0)) || sudo=(sudo)
     echo "Installing ${missing[*]}"
-    "${sudo[@]}" apt-get update -qq
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+    alone "${sudo[@]}" apt-get update -qq
+    alone "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
 # need_python REQUIREMENT...: installs Python packages under target/.
 need_python() {
     if [[ ! -x $venv/bin/pip ]]; then
         python3 -c 'import ensurepip' 2>/dev/null || need_system python3-venv=python3-venv
-        python3 -m venv "$venv"
+        alone python3 -m venv "$venv"
     fi
-    pip install --quiet --disable-pip-version-check "$@"
+    alone pip install --quiet --disable-pip-version-check "$@"
 }
 
 need_cmake() {
@@ -48,10 +51,11 @@ need_nvrtc() {
 }
 
 # build_with_cmake FOLDER OPTION...: every build shares target/ with cargo, so dependencies are compiled once.
+# It builds everything, or else $target.
 build_with_cmake() {
     need_cmake
     cmake -B "$1" -G Ninja --log-level=WARNING -Werror=author "-DQUEST_CARGO_TARGET_DIR=$root/target" "${@:2}"
-    cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+    cmake --build "$1" --target "${target-all}" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
 
 # build_tests fp64|fp32|mpi TYPE: builds in build/NAME. The type is the library's; the test programs are unoptimised.
