@@ -21,6 +21,14 @@ struct Tiles {
     u64 count, near;
     u32 size;
     Span offsets, slots;
+
+    DEVICE u64 start(u64 tile) const {
+        Pattern controls = at.selected();
+        u64 fixed = controls.mask | at.targets.mask() | near;
+        // Most of those are the lowest qubits, which one shift passes.
+        int lowest = __popcll(fixed & ~(fixed + 1)) % 64;
+        return insertZeros(tile, fixed >> lowest) << lowest | controls.value;
+    }
 };
 
 constexpr int GROUPS = 2, HELD = ROWS * GROUPS;
@@ -28,15 +36,15 @@ static_assert(HELD * THREADS == 1 << TILE_QUBITS);
 
 template <class Elements> DEVICE void multiplyTiles(const Tiles& p, amp* tile, Elements matrix) {
     u32 groupBits = TILE_QUBITS - p.at.targets.len;
-    Pattern controls = p.at.selected();
-    u64 fixed = controls.mask | p.at.targets.mask() | p.near, offset = controls.value | p.offsets.ofThread(0);
     // Rows are padded by one, so that low targets do not send a warp to one bank.
     auto at = [&](u32 slot) -> amp& { return tile[slot + (slot >> groupBits)]; };
     u32 half = 1 << (groupBits - 1), group = threadIdx.x % half, firstRow = threadIdx.x / half * ROWS;
-    u32 slot = p.slots.ofThread(0), pitch = 2 * half + 1, dimension = 1 << p.at.targets.len;
+    u32 pitch = 2 * half + 1, dimension = 1 << p.at.targets.len;
     bool isIdle = group * dimension >= p.size;
     FOR_EACH_BLOCK(block, p.count) {
-        u64 index = insertZeros(block, fixed) | offset;
+        // No register is free to keep these between tiles. A zero that seems to vary stops the compiler from trying.
+        u64 zero = block >> 63, index = p.start(block) | p.offsets.ofThread(zero);
+        u32 slot = p.slots.ofThread(zero);
         amp own[HELD] = {}, sums[ROWS][GROUPS] = {};
         UNROLLED(k, HELD) if (k * THREADS + threadIdx.x < p.size) own[k] = byParts(p.at.amps[index ^ p.offsets.ofItem(k)]);
         UNROLLED(k, HELD) at(slot ^ p.slots.ofItem(k)) = byParts(own[k]);
