@@ -4,7 +4,7 @@
 // Each thread sums this many rows at once.
 constexpr int ROWS = 4;
 
-struct Matrix {
+struct StridedMatrix {
     const amp* elements;
     u64 rowStride, columnStride, conjugate;
 
@@ -16,11 +16,11 @@ struct Matrix {
 
 // A tile is whole groups, as many as fit: it spans the targets and the qubits in `near`. Its element e, of `size`, is
 // offsets(e) from its start, and its place in shared memory is slots(e): a row number above a group number.
-struct Tiles {
-    Placement at;
+struct GroupTiles {
+    Site at;
     u64 count, near;
     u32 size;
-    Span offsets, slots;
+    Coset offsets, slots;
 
     DEVICE u64 start(u64 tile) const {
         Pattern controls = at.selected();
@@ -34,7 +34,7 @@ struct Tiles {
 constexpr int GROUPS = 2, HELD = ROWS * GROUPS;
 static_assert(HELD * THREADS == 1 << TILE_QUBITS);
 
-template <class Elements> DEVICE void multiplyTiles(const Tiles& p, amp* tile, Elements matrix) {
+template <class Elements> DEVICE void multiplyTiles(const GroupTiles& p, amp* tile, Elements matrix) {
     u32 groupBits = TILE_QUBITS - p.at.targets.len;
     // Rows are padded by one, so that low targets do not send a warp to one bank.
     auto at = [&](u32 slot) -> amp& { return tile[slot + (slot >> groupBits)]; };
@@ -69,7 +69,7 @@ template <class Elements> DEVICE void multiplyTiles(const Tiles& p, amp* tile, E
 }
 
 template <int CAPACITY> struct Dense {
-    Tiles tiles;
+    GroupTiles tiles;
     amp elements[CAPACITY];
 };
 
@@ -81,8 +81,8 @@ template <int CAPACITY> DEVICE void dense(const Dense<CAPACITY>& p) {
 }
 
 struct WideDense {
-    Tiles tiles;
-    Matrix matrix;
+    GroupTiles tiles;
+    StridedMatrix matrix;
 };
 
 DEVICE void wideDense(const WideDense& p) { multiplyTiles(p.tiles, reinterpret_cast<amp*>(dynamicShared), p.matrix); }
@@ -90,8 +90,8 @@ DEVICE void wideDense(const WideDense& p) { multiplyTiles(p.tiles, reinterpret_c
 // For groups too large for a tile. `inputs` is a copy of 2^groupBits groups from `firstGroup` on, with a row number above
 // a group number. A block computes SIDE rows of SIDE groups.
 struct Product {
-    Placement at;
-    Matrix matrix;
+    Site at;
+    StridedMatrix matrix;
     const amp* inputs;
     u64 firstGroup, groupBits;
 };

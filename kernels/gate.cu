@@ -4,7 +4,7 @@
 // Applies `matrix` to the amplitudes at i and at i with every target flipped, for the `count` indices i that match the
 // controls and `first`. Its off-diagonal is negated where i has an odd number of the qubits in `signs`.
 struct Pairs {
-    Placement at;
+    Site at;
     amp matrix[4];
     u64 count;
     Pattern first;
@@ -55,7 +55,7 @@ DEVICE void mixLanes(const Pairs& p) {
 
 // Multiplies the `count` amplitudes that match the controls by the factor that the parity of the targets chooses.
 struct Scaling {
-    Placement at;
+    Site at;
     amp factors[2];
     u64 count;
 };
@@ -75,7 +75,7 @@ DEVICE void scale(const Scaling& p) {
 
 // Multiplies each of the `count` amplitudes that match the controls by the entry that its targets number.
 struct Selection {
-    Placement at;
+    Site at;
     u64 count;
     u64 entryOfItem[ITEMS];  // how the entries of a thread's items differ from that of its first
 };

@@ -48,16 +48,16 @@ struct Run {
     u64 shift, first, end;
 };
 
-struct Image {
+struct ImageFilling {
     amp* amps;
     const Term* terms;
     const Run* runs;
     u64 count, memberBits;
-    Span coset;
+    Coset coset;
 };
 
 // Each item is one run at one member of the coset.
-DEVICE void fillImage(const Image& p) {
+DEVICE void fillImage(const ImageFilling& p) {
     FOR_EACH_BLOCK_OF_ITEMS(block, p.count) ROLLED(k, ITEMS) {
         u64 number = itemNumber(block, k);
         if (number >= p.count) break;

@@ -12,7 +12,7 @@ template <> constexpr int LOG2<1> = 0;
 constexpr int THREAD_BITS = LOG2<THREADS>;
 constexpr int PLACES = THREADS * ROWS;
 
-struct Tiles {
+struct SumTiles {
     const amp* amps;
     u64 len, count;
     u64 leaders;           // the qubits that do not number the tiles
@@ -57,16 +57,16 @@ struct Couple {
     u16 takesSecond, numTerms;
 };
 
-struct Batch {
+struct TermBatch {
     Couple couples[2];
     u32 x;
 };
 
 struct Expectations {
-    Tiles tiles;
+    SumTiles tiles;
     double* sums;  // [term][share]
     u32 shares, numBatches;
-    Batch batches[MAX_TERMS / BATCH];
+    TermBatch batches[MAX_TERMS / BATCH];
 };
 
 constexpr int PAIRS = ROWS / 2;
@@ -119,7 +119,7 @@ DEVICE double sumCouple(const Couple& couple, u64 base, const real (&products)[P
 }
 
 // The warp's part of each term's expectation. Lane l gets that of term l % BATCH.
-DEVICE double sumBatch(const Batch& batch, u64 base, const real (&first)[PAIRS], const real (&second)[PAIRS]) {
+DEVICE double sumBatch(const TermBatch& batch, u64 base, const real (&first)[PAIRS], const real (&second)[PAIRS]) {
     auto of = [&](const Couple& it) { return it.takesSecond ? sumCouple(it, base, second) : sumCouple(it, base, first); };
     double low = of(batch.couples[0]), high = batch.couples[1].numTerms ? of(batch.couples[1]) : 0;
     double sum = deal(2, low, high);
@@ -181,14 +181,14 @@ struct ImageTerm {
     u32 endsRun;
 };
 
-struct Image {
-    Tiles source;
+struct ImageSum {
+    SumTiles source;
     amp* target;
     u64 numTerms;
     ImageTerm terms[MAX_TERMS];
 };
 
-DEVICE void addImage(const Image& job) {
+DEVICE void addImage(const ImageSum& job) {
     amp* tile = reinterpret_cast<amp*>(dynamicShared);
     FOR_EACH_BLOCK(number, job.source.count) {
         u64 base = job.source.base(number), first = job.source.firstIndex(base);
@@ -214,4 +214,4 @@ DEVICE void addImage(const Image& job) {
     }
 }
 
-static_assert(sizeof(Tiles) == 352 && sizeof(Batch) == 56 && sizeof(ImageTerm) == sizeof(amp) + 16);
+static_assert(sizeof(SumTiles) == 352 && sizeof(TermBatch) == 56 && sizeof(ImageTerm) == sizeof(amp) + 16);

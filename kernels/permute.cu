@@ -12,7 +12,7 @@ struct Permutation {
     amp* amps;
     u64 count;
     Numbering starts, destinations;
-    Span offsets, written, read;
+    Coset offsets, written, read;
 };
 
 template <int TILES>

@@ -5,7 +5,7 @@ enum Format : u32 { AS_C64, AS_REAL_PART, AS_AMP };
 
 // A term's number is, from its lowest bit: the thread, `serialBits` that the thread walks, and the block. The term is
 // a function of two indices, first(number) and second(number), and it is added to result places(number).
-struct Reduction {
+struct Summation {
     c64 exponent;
     const void* operands[3];
     u64 argument;
@@ -13,52 +13,52 @@ struct Reduction {
     u64 blocks;
     u32 threads, serialBits, summedThreadBits;
     Format format;
-    Span first, second, places;
+    Coset first, second, places;
 };
 
-DEVICE c64 read(const Reduction& p, int operand, u64 index) {
+DEVICE c64 read(const Summation& p, int operand, u64 index) {
     return widen(amp(static_cast<const amp*>(p.operands[operand])[index]));
 }
 
 struct Partial {
-    static DEVICE c64 of(const Reduction& p, u64 i, u64) { return static_cast<const c64*>(p.operands[0])[i]; }
+    static DEVICE c64 of(const Summation& p, u64 i, u64) { return static_cast<const c64*>(p.operands[0])[i]; }
 };
 struct Value {
-    static DEVICE c64 of(const Reduction& p, u64 i, u64) { return read(p, 0, i); }
+    static DEVICE c64 of(const Summation& p, u64 i, u64) { return read(p, 0, i); }
 };
 struct Norm {
-    static DEVICE c64 of(const Reduction& p, u64 i, u64) { return {normSquared(read(p, 0, i)), 0}; }
+    static DEVICE c64 of(const Summation& p, u64 i, u64) { return {normSquared(read(p, 0, i)), 0}; }
 };
 template <class Measure, bool RAISED> struct Weighted {
-    static DEVICE c64 of(const Reduction& p, u64 i, u64 j) {
+    static DEVICE c64 of(const Summation& p, u64 i, u64 j) {
         return Measure::of(p, i, j) * (RAISED ? power(read(p, 1, j), p.exponent) : read(p, 1, j));
     }
 };
 struct Overlap {
-    static DEVICE c64 of(const Reduction& p, u64 i, u64) { return conj(read(p, 0, i)) * read(p, 1, i); }
+    static DEVICE c64 of(const Summation& p, u64 i, u64) { return conj(read(p, 0, i)) * read(p, 1, i); }
 };
 // The exponent holds a factor on the second operand.
 struct Distance {
-    static DEVICE c64 of(const Reduction& p, u64 i, u64) {
+    static DEVICE c64 of(const Summation& p, u64 i, u64) {
         return {normSquared(read(p, 0, i) - p.exponent * read(p, 1, i)), 0};
     }
 };
 // The argument is the number of row qubits.
 struct Sandwich {
-    static DEVICE c64 of(const Reduction& p, u64 i, u64) {
+    static DEVICE c64 of(const Summation& p, u64 i, u64) {
         return conj(read(p, 1, i & (bit(p.argument) - 1))) * read(p, 0, i) * read(p, 2, i >> p.argument);
     }
 };
 // What term j brings to amplitude i. The argument is the number of terms.
 struct Image {
-    static DEVICE c64 of(const Reduction& p, u64 i, u64 j) {
+    static DEVICE c64 of(const Summation& p, u64 i, u64 j) {
         if (j >= p.argument) return {0, 0};
         Term term = static_cast<const Term*>(p.operands[1])[j];
         return term.factorTo(i) * read(p, 0, i ^ term.x);
     }
 };
 
-template <class Summand> DEVICE c64 sumOfThread(const Reduction& p, u64 block) {
+template <class Summand> DEVICE c64 sumOfThread(const Summation& p, u64 block) {
     int blockBit = THREAD_BITS + p.serialBits;
     u64 i = p.first.ofThread(block, blockBit), j = p.second.ofThread(block, blockBit);
     auto item = [&](int k) { return Summand::of(p, i ^ p.first.ofItem(k), j ^ p.second.ofItem(k)); };
@@ -75,7 +75,7 @@ template <class Summand> DEVICE c64 sumOfThread(const Reduction& p, u64 block) {
     }
 }
 
-template <class Summand> DEVICE void reduce(const Reduction& p) {
+template <class Summand> DEVICE void reduce(const Summation& p) {
     __shared__ c64 sums[THREADS];
     FOR_EACH_BLOCK(block, p.blocks) {
         bool holdsSum = threadIdx.x < p.threads;

@@ -13,7 +13,7 @@ static_assert(THREADS == 1 << THREAD_BITS);
 DEVICE u64 itemNumber(u64 block, int item) { return (block * ITEMS + item) * THREADS + threadIdx.x; }
 
 // Maps a number to `base` XOR the generators that its bits select.
-struct Span {
+struct Coset {
     u64 base, generators[64];
 
     // What `bits` add when they stand for the generators from `first` on.
@@ -41,7 +41,7 @@ struct Span {
 };
 
 // Where a lone gate acts. It leads the parameter of every such kernel.
-struct Placement {
+struct Site {
     Qubits controls, targets;
     u64 states;  // bit i is that of control i
     amp* amps;

@@ -82,7 +82,7 @@ struct Qubits {
     uint32_t len;
     uint8_t entries[64];
 };
-struct Placement {
+struct Site {
     Qubits controls, targets;
     uint64_t states;
 };
@@ -107,7 +107,7 @@ void kernelsTakeAllTheirControls() {
         numGiven = 0;
         Amps wanted = run(standIn().beforeLaunch), widened = run([](const std::string& kernel, void* argument) {
             if (kernel.find("reduce") != std::string::npos) return true;
-            auto& [own, targets, states] = *static_cast<Placement*>(argument);
+            auto& [own, targets, states] = *static_cast<Site*>(argument);
             std::copy_backward(own.entries, own.entries + own.len, own.entries + own.len + 64 - N);
             std::iota(own.entries, own.entries + 64 - N, N);
             states <<= 64 - N;

@@ -3,7 +3,7 @@
 //! Work runs in the context that the vendor's runtime shares, so a caller's own kernels can use our addresses. It is
 //! current only for the length of each call.
 
-use super::library::Failure;
+use super::library::FailedCall;
 use super::runtime::{self, Api, Handle, OUT_OF_MEMORY, Runtime};
 use super::target::Target;
 use crate::error::{Error, Place, Result};
@@ -115,12 +115,12 @@ impl Card {
     }
 
     /// Calls the runtime in our context.
-    pub fn call<T>(&self, calls: impl FnOnce(&Api) -> std::result::Result<T, Failure>) -> Result<T> {
+    pub fn call<T>(&self, calls: impl FnOnce(&Api) -> std::result::Result<T, FailedCall>) -> Result<T> {
         self.run(|| self.runtime.check(calls(&self.runtime.api)))
     }
 
     /// As [`Self::call`], for a destructor, which has nobody to report to.
-    pub fn release(&self, calls: impl FnOnce(&Api) -> std::result::Result<(), Failure>) {
+    pub fn release(&self, calls: impl FnOnce(&Api) -> std::result::Result<(), FailedCall>) {
         let (runtime, mut calls) = (self.runtime, Some(calls));
         if runtime.is_inherited() {
             return;
@@ -159,7 +159,7 @@ impl Card {
             let mut address = 0;
             // SAFETY: the output is a local.
             match unsafe { api.allocate(&mut address, size as usize) } {
-                Err(Failure { code: OUT_OF_MEMORY, .. }) => {
+                Err(FailedCall { code: OUT_OF_MEMORY, .. }) => {
                     self.runtime.driver.forget_failure();
                     Ok(None)
                 }

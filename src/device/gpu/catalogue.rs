@@ -2,8 +2,9 @@
 
 use super::compiler::{Compiler, built_in};
 use super::kernel::Kernel;
+use super::operations::{dense, gate, overwrite, pauli_sum, permute, reduce, sampling, sparse};
+use super::pass;
 use super::target::Target;
-use super::{dense, gate, overwrite, pass, pauli_sum, permute, reduce, sampling, sparse};
 use crate::error::Result;
 use crate::invalid;
 use crate::sys::pool::Team;
@@ -40,12 +41,12 @@ impl KernelBuilder {
 
     /// Every kernel, in the form that a build takes through `BEQUEST_KERNELS`. Such lists can be joined end to end.
     pub fn build(&self) -> Result<Vec<u8>> {
-        let programs: Vec<_> = kernels(self.target).map(|kernel| kernel.program(self.target)).collect();
+        let units: Vec<_> = kernels(self.target).map(|kernel| kernel.unit(self.target)).collect();
         let record = |number: u64| {
-            let program = &programs[number as usize];
-            Ok(built_in::record(program, self.compiler.release(), &self.compiler.machine_code(program)?))
+            let unit = &units[number as usize];
+            Ok(built_in::record(unit, self.compiler.release(), &self.compiler.machine_code(unit)?))
         };
-        let records = Team::new(true).map(programs.len() as u64, u64::MAX, record);
+        let records = Team::new(true).map(units.len() as u64, u64::MAX, record);
         records.into_iter().collect::<Result<Vec<_>>>().map(|records| records.concat())
     }
 }

@@ -1,8 +1,8 @@
 //! How a kernel is declared, and the types of its parameter.
 
-pub use super::compiler::Source;
+pub use super::compiler::SourceFile;
 
-use super::compiler::Program;
+use super::compiler::Unit;
 use super::runtime::Handle;
 use super::target::{Target, Vendor};
 use crate::precision::{Amp, C64, narrow};
@@ -19,7 +19,7 @@ pub(super) use sources;
 
 /// A device function `void entry(const Parameter&)`, compiled on first use. Declare each as a `static`.
 pub struct Kernel {
-    sources: &'static [Source],
+    sources: &'static [SourceFile],
     entry: &'static str,
     defines: &'static [(&'static str, u32)],
     min_blocks: u32,
@@ -35,7 +35,7 @@ pub struct Kernel {
 
 impl Kernel {
     /// `entry` may have template arguments. Compiling fails unless its parameter is as large as `Parameter`.
-    pub const fn new<Parameter>(sources: &'static [Source], entry: &'static str, threads: u32) -> Self {
+    pub const fn new<Parameter>(sources: &'static [SourceFile], entry: &'static str, threads: u32) -> Self {
         let parameter_bytes = size_of::<Parameter>();
         Self {
             sources,
@@ -86,7 +86,7 @@ impl Kernel {
         ["bequest"].into_iter().chain(words).collect::<Vec<_>>().join("_")
     }
 
-    pub(super) fn program(&self, target: Target) -> Program {
+    pub(super) fn unit(&self, target: Target) -> Unit {
         let standard = [
             ("SINGLE_PRECISION", cfg!(feature = "f32").into()),
             ("HIP", (target.vendor == Vendor::Amd).into()),
@@ -104,7 +104,7 @@ impl Kernel {
         text.extend(standard.iter().chain(self.defines).map(|(name, value)| format!("#define {name} {value}\n")));
         text.extend([self.sources[0].0, "entry.cu"].map(|file| format!("#include \"{file}\"\n")));
         let headers = self.sources.iter().chain(sources!["common.cuh", "entry.cu"]).copied().collect();
-        Program { name, target, text, headers }
+        Unit { name, target, text, headers }
     }
 }
 

@@ -35,12 +35,12 @@ impl Library {
 
 /// A call that did not return zero. The code is a plain number, since each release adds more.
 #[derive(Clone, Copy, Debug)]
-pub struct Failure {
+pub struct FailedCall {
     pub function: &'static str,
     pub code: c_int,
 }
 
-pub type Status = Result<(), Failure>;
+pub type Status = Result<(), FailedCall>;
 
 /// Declares C functions that return a status, as the unsafe methods of a struct that `bind` fills from a library.
 /// A function that both vendors have lists NVIDIA's name and then AMD's.
@@ -71,7 +71,7 @@ macro_rules! bindings {
                 // SAFETY: the caller vouches for the arguments.
                 match unsafe { (self.$method.1)($($argument),*) } {
                     0 => Ok(()),
-                    code => Err($crate::device::gpu::library::Failure { function: self.$method.0, code }),
+                    code => Err($crate::device::gpu::library::FailedCall { function: self.$method.0, code }),
                 }
             })+
         }

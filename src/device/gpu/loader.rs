@@ -33,7 +33,7 @@ fn prepare(card: &Card, kernel: &Kernel) -> Result<Handle> {
         }
         let circumstances =
             format!("{} under {} gave a known answer with code {checksum:08x}", card.name, card.runtime.release);
-        let verdict = cache::Entry::new(&format!("{}-{}", kernel.name(), card.target), "passed", circumstances);
+        let verdict = cache::CachedFile::new(&format!("{}-{}", kernel.name(), card.target), "passed", circumstances);
         if verdict.read().is_none() {
             hold_trial(card, &kernel.name())?;
             verdict.write(&[]);
@@ -80,7 +80,7 @@ fn load_once(card: &Card, kernel: &Kernel) -> Result<(Handle, u32)> {
 }
 
 pub fn is_built_in(card: &Card, kernel: &Kernel) -> bool {
-    built_in::machine_code(&kernel.program(card.target), card.runtime.release).is_some()
+    built_in::machine_code(&kernel.unit(card.target), card.runtime.release).is_some()
 }
 
 pub fn find_compiler(card: &Card) -> Result<Compiler> {
@@ -89,8 +89,8 @@ pub fn find_compiler(card: &Card) -> Result<Compiler> {
 
 fn machine_code(card: &Card, kernel: &Kernel) -> Result<Vec<u8>> {
     static COMPILER: OnceLock<Compiler> = OnceLock::new();
-    let program = kernel.program(card.target);
-    if let Some(code) = built_in::machine_code(&program, card.runtime.release) {
+    let unit = kernel.unit(card.target);
+    if let Some(code) = built_in::machine_code(&unit, card.runtime.release) {
         // The copy is aligned, as an ELF file must be.
         return Ok(code.to_vec());
     }
@@ -98,7 +98,7 @@ fn machine_code(card: &Card, kernel: &Kernel) -> Result<Vec<u8>> {
         Some(compiler) => compiler,
         None => find_compiler(card).map(|found| COMPILER.get_or_init(|| found))?,
     };
-    compiler.machine_code(&program)
+    compiler.machine_code(&unit)
 }
 
 /// A module that works stays loaded for the life of the process.

@@ -1,32 +1,23 @@
-//! The back end for NVIDIA's and AMD's GPUs. The vendor's libraries are loaded at run time.
+//! The device for NVIDIA's and AMD's GPUs. The vendor's libraries are loaded at run time.
 
-mod backend;
+mod amplitudes;
 mod card;
 mod catalogue;
 mod compiler;
-mod cusparse;
-mod dense;
-mod driver;
-mod gate;
+mod device;
 mod kernel;
 mod library;
 mod loader;
-mod overwrite;
+mod operations;
 mod pass;
-mod pauli_sum;
-mod permute;
 mod proof;
-mod reduce;
 mod runtime;
-mod sampling;
-mod sparse;
 mod stream;
 mod target;
 #[cfg(test)]
 mod tests;
-mod walk;
 
-pub use backend::GpuBackend;
+pub use amplitudes::GpuBackend;
 pub use catalogue::KernelBuilder;
 pub use runtime::take_unreported;
 pub use target::Vendor;

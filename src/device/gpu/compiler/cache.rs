@@ -9,13 +9,13 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-pub struct Entry {
+pub struct CachedFile {
     /// None if there is no folder for a cache.
     file: Option<PathBuf>,
     recipe: String,
 }
 
-impl Entry {
+impl CachedFile {
     pub fn new(name: &str, extension: &str, recipe: String) -> Self {
         let folder = variables::path("QUEST_KERNEL_CACHE").or_else(|| Some(dirs::cache_dir()?.join("bequest")));
         let name = format!("{name}-{:08x}.{extension}", crc32fast::hash(recipe.as_bytes()));

@@ -1,6 +1,6 @@
 //! What a vendor's run-time compiler says of itself, and where to look for one.
 
-use crate::device::gpu::library::{Failure, Library, bindings, candidates, children};
+use crate::device::gpu::library::{FailedCall, Library, bindings, candidates, children};
 use crate::device::gpu::runtime::cuda::OLDEST_CUDA;
 use crate::device::gpu::runtime::hip;
 use crate::device::gpu::target::{Release, Target, Vendor};
@@ -139,6 +139,6 @@ impl Edition {
     }
 }
 
-fn cause(Failure { function, code }: Failure) -> String {
+fn cause(FailedCall { function, code }: FailedCall) -> String {
     format!("{function} failed with code {code}")
 }

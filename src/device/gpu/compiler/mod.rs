@@ -3,11 +3,11 @@
 pub mod built_in;
 pub mod cache;
 mod edition;
-mod program;
+mod unit;
 
-pub use program::{Program, Source};
+pub use unit::{SourceFile, Unit};
 
-use super::library::{Failure, Status, bindings};
+use super::library::{FailedCall, Status, bindings};
 use super::runtime::Handle;
 use super::target::{Release, Target};
 use crate::error::{Error, Result};
@@ -72,23 +72,23 @@ impl Compiler {
     }
 
     /// From the cache, or else compiled and saved there.
-    pub fn machine_code(&self, program: &Program) -> Result<Vec<u8>> {
-        let recipe = format!("{}\n{}", self.edition.identity, program.recipe());
-        let entry = cache::Entry::new(&format!("{}-{}", program.name, program.target), "code", recipe);
+    pub fn machine_code(&self, unit: &Unit) -> Result<Vec<u8>> {
+        let recipe = format!("{}\n{}", self.edition.identity, unit.recipe());
+        let entry = cache::CachedFile::new(&format!("{}-{}", unit.name, unit.target), "code", recipe);
         match entry.read() {
             Some(code) => Ok(code),
-            None => keeping_locale(|| self.compile(program)).inspect(|code| entry.write(code)),
+            None => keeping_locale(|| self.compile(unit)).inspect(|code| entry.write(code)),
         }
     }
 
-    fn compile(&self, program: &Program) -> Result<Vec<u8>> {
-        let main = CTexts::new([program.text.as_str(), program.name.as_str()]);
-        let names = CTexts::new(program.headers.iter().map(|header| header.0));
-        let headers = CTexts::new(program.headers.iter().map(|header| header.1));
-        let options = CTexts::new(program.options().iter().map(String::as_str));
+    fn compile(&self, unit: &Unit) -> Result<Vec<u8>> {
+        let main = CTexts::new([unit.text.as_str(), unit.name.as_str()]);
+        let names = CTexts::new(unit.headers.iter().map(|header| header.0));
+        let headers = CTexts::new(unit.headers.iter().map(|header| header.1));
+        let options = CTexts::new(unit.options().iter().map(String::as_str));
         let (rtc, mut handle) = (&self.rtc, Handle::default());
-        let refusal = |Failure { function, code }, log: &[u8]| {
-            let (compiler, kernel, log) = (&self.edition.identity, &program.name, String::from_utf8_lossy(log));
+        let refusal = |FailedCall { function, code }, log: &[u8]| {
+            let (compiler, kernel, log) = (&self.edition.identity, &unit.name, String::from_utf8_lossy(log));
             let cause = format!("{function} failed with code {code}. {}", log.trim_end_matches(['\0', '\n']));
             Error::Device(format!("{compiler} could not compile the kernel {kernel}: {cause}"))
         };

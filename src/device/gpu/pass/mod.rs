@@ -77,7 +77,7 @@ fn shape_with(card: &Card, num_qubits: u32, size: TileSize) -> Shape {
         has_logic: true,
         dense: size.held(),
         chain: if has_tensor_cores(card, size) { MAX_TENSOR_CHAIN } else { MAX_PLAIN_CHAIN },
-        permuted: super::walk::BLOCK_BITS,
+        permuted: super::operations::walk::BLOCK_BITS,
         summed: MAX_BINS,
         // A pass takes about 10 µs for each 2^8 tiles.
         effort: match num_qubits.saturating_sub(TileSize::Full.tile() as u32) {
@@ -133,5 +133,5 @@ fn launch_summing(state: &GpuBackend, mut drafts: Vec<Draft>) -> Result<Vec<f64>
     last.sink.rows = rows.address;
     launch(state, &drafts)?;
     launch_one(state, &last, block_bits)?;
-    super::reduce::add_rows(&state.stream, &rows, block_bits + warp_bits, bin_bits)
+    super::operations::reduce::add_rows(&state.stream, &rows, block_bits + warp_bits, bin_bits)
 }

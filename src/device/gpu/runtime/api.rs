@@ -1,6 +1,6 @@
 //! What CUDA's driver and HIP's runtime have in common, and what each must add.
 
-use crate::device::gpu::library::{Failure, Status, bindings};
+use crate::device::gpu::library::{FailedCall, Status, bindings};
 use crate::device::gpu::target::{Release, Target};
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
@@ -64,16 +64,16 @@ pub trait Driver: Send + Sync {
     fn release(&self, version: u32) -> Release;
 
     /// The card's name for its instruction set, as [`Target::named`] reads it.
-    fn architecture(&self, api: &Api, device: c_int) -> Result<String, Failure>;
+    fn architecture(&self, api: &Api, device: c_int) -> Result<String, FailedCall>;
 
     /// Why this card or release cannot run our kernels, if so.
     fn objection(&self, release: Release, target: Target) -> Option<String>;
 
     /// The context that the program's own kernels share, so that they can use our addresses.
-    fn context(&self, device: c_int) -> Result<Handle, Failure>;
+    fn context(&self, device: c_int) -> Result<Handle, FailedCall>;
 
     /// Makes a context current on this thread, and returns what [`Self::leave`] needs to undo that.
-    fn enter(&self, context: Handle) -> Result<Handle, Failure>;
+    fn enter(&self, context: Handle) -> Result<Handle, FailedCall>;
 
     fn leave(&self, context: Handle, previous: Handle) -> Status;
 

@@ -1,7 +1,7 @@
 //! NVIDIA's driver.
 
 use super::api::{Api, Attributes, Driver, Handle};
-use crate::device::gpu::library::{Failure, Library, Status, bindings};
+use crate::device::gpu::library::{FailedCall, Library, Status, bindings};
 use crate::device::gpu::target::{Release, Target};
 use std::ffi::c_int;
 use std::path::Path;
@@ -35,7 +35,7 @@ impl Driver for Cuda {
         Release { major: version / 1000, minor: version % 1000 / 10 }
     }
 
-    fn architecture(&self, api: &Api, device: c_int) -> Result<String, Failure> {
+    fn architecture(&self, api: &Api, device: c_int) -> Result<String, FailedCall> {
         const MAJOR: c_int = 75;
         const MINOR: c_int = 76;
         let (mut major, mut minor) = (0, 0);
@@ -52,12 +52,12 @@ impl Driver for Cuda {
             .then(|| format!("The GPU is {target}, but sm_{OLDEST_ARCHITECTURE} (Volta) or later is needed."))
     }
 
-    fn context(&self, device: c_int) -> Result<Handle, Failure> {
+    fn context(&self, device: c_int) -> Result<Handle, FailedCall> {
         let mut context = Handle::default();
         unsafe { self.retain(&mut context, device) }.map(|()| context)
     }
 
-    fn enter(&self, context: Handle) -> Result<Handle, Failure> {
+    fn enter(&self, context: Handle) -> Result<Handle, FailedCall> {
         // The driver keeps a stack, so there is nothing to remember.
         unsafe { self.push(context) }.map(|()| context)
     }

@@ -1,7 +1,7 @@
 //! AMD's runtime, from ROCm 6 or 7. It has no contexts to speak of, so a device's number stands for one.
 
 use super::api::{Api, Attributes, Driver, Handle};
-use crate::device::gpu::library::{Failure, Library, Status, bindings, candidates};
+use crate::device::gpu::library::{FailedCall, Library, Status, bindings, candidates};
 use crate::device::gpu::target::{Release, Target, Vendor};
 use std::ffi::{CStr, c_int};
 
@@ -46,7 +46,7 @@ impl Driver for Hip {
         release(version)
     }
 
-    fn architecture(&self, _: &Api, device: c_int) -> Result<String, Failure> {
+    fn architecture(&self, _: &Api, device: c_int) -> Result<String, FailedCall> {
         let mut properties = Properties { before: [0; _], architecture: [0; _], after: [0; _] };
         unsafe { self.properties(&mut properties, device)? };
         Ok(CStr::from_bytes_until_nul(&properties.architecture).unwrap_or_default().to_string_lossy().into())
@@ -56,11 +56,11 @@ impl Driver for Hip {
         (target.architecture < 0x900).then(|| format!("The GPU is {target}, but gfx900 or later is needed."))
     }
 
-    fn context(&self, device: c_int) -> Result<Handle, Failure> {
+    fn context(&self, device: c_int) -> Result<Handle, FailedCall> {
         Ok(Handle(device as usize))
     }
 
-    fn enter(&self, context: Handle) -> Result<Handle, Failure> {
+    fn enter(&self, context: Handle) -> Result<Handle, FailedCall> {
         let mut device = 0;
         unsafe { self.get_device(&mut device)? };
         let previous = Handle(device as usize);

@@ -6,7 +6,7 @@ pub mod hip;
 
 pub use api::{Api, Driver, Handle, OUT_OF_MEMORY};
 
-use super::library::{Failure, Library, Status};
+use super::library::{FailedCall, Library, Status};
 use super::target::{Release, Vendor};
 use crate::error::{Error, Result};
 use crate::sys::fork::{self, Lock};
@@ -90,12 +90,12 @@ impl Runtime {
     }
 
     #[inline]
-    pub fn check<T>(&self, result: std::result::Result<T, Failure>) -> Result<T> {
+    pub fn check<T>(&self, result: std::result::Result<T, FailedCall>) -> Result<T> {
         result.map_err(|failure| self.error(failure))
     }
 
     #[cold]
-    fn error(&self, failure: Failure) -> Error {
+    fn error(&self, failure: FailedCall) -> Error {
         let message = describe(&self.api, failure);
         if !STICKY.contains(&failure.code) {
             return Error::Device(message);
@@ -127,7 +127,7 @@ fn bind(library: &Library, vendor: Vendor) -> std::result::Result<(Api, Box<dyn 
     Ok((Api::bind(library, vendor)?, driver))
 }
 
-fn describe(api: &Api, Failure { function, code }: Failure) -> String {
+fn describe(api: &Api, FailedCall { function, code }: FailedCall) -> String {
     let ask = |get: unsafe fn(&Api, c_int, &mut *const c_char) -> Status| {
         let mut text = std::ptr::null();
         // SAFETY: on success the runtime points `text` at a static C string.

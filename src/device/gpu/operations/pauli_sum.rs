@@ -1,9 +1,9 @@
 //! Expectation values and images of Pauli sums. Each launch carries its terms by value.
 
-use super::GpuBackend;
-use super::card::Card;
-use super::kernel::{GpuAmp, Kernel, Source, sources};
 use crate::device::Operand;
+use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::card::Card;
+use crate::device::gpu::kernel::{GpuAmp, Kernel, SourceFile, sources};
 use crate::error::Result;
 use crate::op::PauliTerm;
 use crate::plan::pauli_sum::{SumPass, SumShape, Tile, TileTerm, collect_expectations, plan_sums};
@@ -23,7 +23,7 @@ const SMALL_ROWS: u32 = 8;
 /// The terms whose expectations are summed together.
 const BATCH: usize = 4;
 
-const SOURCES: &[Source] = sources!["pauli_sum.cu"];
+const SOURCES: &[SourceFile] = sources!["pauli_sum.cu"];
 
 const fn defines<const ROWS: u32>() -> &'static [(&'static str, u32)] {
     &[("ROWS", ROWS), ("MAX_TERMS", MAX_TERMS as u32)]
@@ -37,7 +37,7 @@ const fn reader<const ROWS: u32>(tile: u32) -> Kernel {
 }
 
 const fn adder<const ROWS: u32>(tile: u32) -> Kernel {
-    let kernel = Kernel::new::<Image>(SOURCES, "addImage", (1 << tile) / ROWS).defines(defines::<ROWS>());
+    let kernel = Kernel::new::<ImageSum>(SOURCES, "addImage", (1 << tile) / ROWS).defines(defines::<ROWS>());
     kernel.shared_bytes(size_of::<Amp>() << tile).min_blocks(2)
 }
 
@@ -47,7 +47,7 @@ static ADD_SHARES: Kernel = Kernel::new::<Shares>(SOURCES, "addShares", 128).def
 static ADD_IMAGE: Kernel = adder::<IMAGE_ROWS>(TILE);
 static SMALL_ADD_IMAGE: Kernel = adder::<SMALL_ROWS>(TILE - 1);
 
-pub(super) static KERNELS: &[&Kernel] = &[&READER, &SMALL_READER, &ADD_SHARES, &ADD_IMAGE, &SMALL_ADD_IMAGE];
+pub static KERNELS: &[&Kernel] = &[&READER, &SMALL_READER, &ADD_SHARES, &ADD_IMAGE, &SMALL_ADD_IMAGE];
 
 /// The first kernel and its tile, or the second where the first's blocks would leave shared memory full or SIMD units idle.
 fn choose(card: &Card, large: &'static Kernel, small: &'static Kernel) -> (&'static Kernel, u32) {
@@ -59,7 +59,7 @@ fn choose(card: &Card, large: &'static Kernel, small: &'static Kernel) -> (&'sta
 
 #[derive(Zeroable)]
 #[repr(C)]
-struct Tiles {
+struct SumTiles {
     amps: u64,
     len: u64,
     count: u64,
@@ -79,18 +79,18 @@ struct Couple {
 
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
-struct Batch {
+struct TermBatch {
     couples: [Couple; 2],
     x: u32,
 }
 
 #[repr(C)]
 struct Expectations {
-    tiles: Tiles,
+    tiles: SumTiles,
     sums: u64,
     shares: u32,
     num_batches: u32,
-    batches: [Batch; MAX_TERMS / BATCH],
+    batches: [TermBatch; MAX_TERMS / BATCH],
 }
 
 #[repr(C)]
@@ -112,16 +112,16 @@ struct ImageTerm {
 }
 
 #[repr(C)]
-struct Image {
-    source: Tiles,
+struct ImageSum {
+    source: SumTiles,
     target: u64,
     num_terms: u64,
     terms: [ImageTerm; MAX_TERMS],
 }
 
-const _: () = assert!(size_of::<Tiles>() == 352 && size_of::<Batch>() == 56);
+const _: () = assert!(size_of::<SumTiles>() == 352 && size_of::<TermBatch>() == 56);
 
-impl Tiles {
+impl SumTiles {
     fn new(amps: u64, num_qubits: u32, tile: &Tile, threads: u32) -> Self {
         let (by_thread, by_row) = tile.basis.split_at(threads.ilog2() as usize);
         let leaders = lowest(num_qubits) & !tile.outer;
@@ -135,7 +135,7 @@ impl Tiles {
 }
 
 /// The terms of a pass, in order.
-fn batches(pass: &SumPass) -> Vec<Batch> {
+fn batches(pass: &SumPass) -> Vec<TermBatch> {
     let top = |term: &TileTerm| 1 << term.x.checked_ilog2().unwrap_or(pass.tile.basis.len() as u32 - 1);
     let second = |term: &TileTerm| if term.x == 0 { term.z & top(term) != 0 } else { term.is_imaginary() };
     let couple = |terms: &[TileTerm]| {
@@ -151,13 +151,13 @@ fn batches(pass: &SumPass) -> Vec<Batch> {
     for terms in pass.terms.chunk_by(|a, b| a.x == b.x) {
         let mut couples = terms.chunk_by(|a, b| second(a) == second(b)).flat_map(|alike| alike.chunks(2)).map(couple);
         while let Some(first) = couples.next() {
-            batches.push(Batch { couples: [first, couples.next().unwrap_or(Couple::zeroed())], x: terms[0].x });
+            batches.push(TermBatch { couples: [first, couples.next().unwrap_or(Couple::zeroed())], x: terms[0].x });
         }
     }
     batches
 }
 
-pub(super) fn expectations(state: &GpuBackend, sums: &[&[PauliTerm]]) -> Result<Vec<C64>> {
+pub fn expectations(state: &GpuBackend, sums: &[&[PauliTerm]]) -> Result<Vec<C64>> {
     let stream = &state.stream;
     let (reader, tile) = choose(stream.device, &READER, &SMALL_READER);
     let shape = SumShape { tile, pinned: PINNED, terms: usize::MAX };
@@ -173,9 +173,9 @@ pub(super) fn expectations(state: &GpuBackend, sums: &[&[PauliTerm]]) -> Result<
     let mut totals = results.address;
     for (pass, of_pass) in passes.iter().zip(&of_passes) {
         for of_launch in of_pass.chunks(MAX_TERMS / BATCH) {
-            let tiles = Tiles::new(state.address, state.num_qubits, &pass.tile, reader.threads);
+            let tiles = SumTiles::new(state.address, state.num_qubits, &pass.tile, reader.threads);
             let (sums, num_batches) = (if shares == 1 { totals } else { partial.address }, of_launch.len() as u32);
-            let batches = std::array::from_fn(|number| of_launch.get(number).copied().unwrap_or(Batch::zeroed()));
+            let batches = std::array::from_fn(|number| of_launch.get(number).copied().unwrap_or(TermBatch::zeroed()));
             let num_terms = num_batches * BATCH as u32;
             // SAFETY: the tiles lie in the state, and there is room for each term's shares and for its total.
             unsafe {
@@ -196,7 +196,7 @@ pub(super) fn expectations(state: &GpuBackend, sums: &[&[PauliTerm]]) -> Result<
     Ok(collect_expectations(&passes, &whole.collect::<Vec<_>>(), sums.len()))
 }
 
-pub(super) fn add_image(state: &GpuBackend, source: &Operand, sum: &[PauliTerm]) -> Result<()> {
+pub fn add_image(state: &GpuBackend, source: &Operand, sum: &[PauliTerm]) -> Result<()> {
     assert_eq!(source.local_qubits(), state.num_qubits);
     let source = state.resident(source)?;
     let (kernel, tile) = choose(state.stream.device, &ADD_IMAGE, &SMALL_ADD_IMAGE);
@@ -212,8 +212,8 @@ pub(super) fn add_image(state: &GpuBackend, source: &Operand, sum: &[PauliTerm])
                 ends_run: (pass.terms.get(number + 1).map(run_of) != Some(run_of(term))).into(),
             };
         }
-        let source = Tiles::new(source.address, state.num_qubits, &pass.tile, kernel.threads);
-        let job = Image { source, target: state.address, num_terms: pass.terms.len() as u64, terms };
+        let source = SumTiles::new(source.address, state.num_qubits, &pass.tile, kernel.threads);
+        let job = ImageSum { source, target: state.address, num_terms: pass.terms.len() as u64, terms };
         // SAFETY: the tiles lie in both states, which have one size.
         unsafe { state.stream.launch(kernel, pass.tile.count(), &job)? };
     }

@@ -1,11 +1,11 @@
 //! Every call to cuSPARSE, which is loaded on first use.
 
-use super::card::Card;
-use super::kernel::GpuAmp;
-use super::library::{Failure, Library, Status, bindings, candidates};
-use super::runtime::Handle;
-use super::stream::Stream;
-use super::target::Vendor;
+use crate::device::gpu::card::Card;
+use crate::device::gpu::kernel::GpuAmp;
+use crate::device::gpu::library::{FailedCall, Library, Status, bindings, candidates};
+use crate::device::gpu::runtime::Handle;
+use crate::device::gpu::stream::Stream;
+use crate::device::gpu::target::Vendor;
 use crate::error::{Error, Result};
 use crate::precision::Amp;
 use crate::sys::fork::LongLock;
@@ -58,7 +58,7 @@ pub(super) struct Slab {
 }
 
 fn check(status: Status) -> Result<()> {
-    status.map_err(|Failure { function, code }| {
+    status.map_err(|FailedCall { function, code }| {
         Error::Device(format!("cuSPARSE failed in {function} with status {code}."))
     })
 }

@@ -1,15 +1,15 @@
 //! Sweeps that only move amplitudes.
 
-use super::GpuBackend;
-use super::kernel::{Kernel, swizzle};
-use super::walk::{BLOCK_BITS, Span, bits, walker};
+use super::walk::{BLOCK_BITS, GpuCoset, bits, walker};
+use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::kernel::{Kernel, swizzle};
 use crate::error::Result;
 use crate::plan::Permutation;
 use crate::qubits::{MAX_QUBITS, bit, extract, lowest, members};
 
 static PERMUTE: Kernel = walker!("permute.cu", "permute", Parameter).min_blocks(4);
 
-pub(super) static KERNELS: &[&Kernel] = &[&PERMUTE];
+pub static KERNELS: &[&Kernel] = &[&PERMUTE];
 
 #[repr(C)]
 struct Parameter {
@@ -17,9 +17,9 @@ struct Parameter {
     count: u64,
     starts: [u8; MAX_QUBITS],
     destinations: [u8; MAX_QUBITS],
-    offsets: Span,
-    written: Span,
-    read: Span,
+    offsets: GpuCoset,
+    written: GpuCoset,
+    read: GpuCoset,
 }
 
 /// What a bit of an element's number adds to its place in shared memory.
@@ -44,9 +44,9 @@ pub fn run(state: &GpuBackend, &Permutation { inner, ref destination }: &Permuta
         count: 1 << outer.count_ones(),
         starts: numbering(members(outer)),
         destinations: numbering(members(outer).map(|qubit| destination[usize::from(qubit)])),
-        offsets: Span::new(0, bits(inner)),
-        written: Span::new(0, bits(lowest(BLOCK_BITS)).map(slot)),
-        read: Span::new(0, bits(inner).map(|place| slot(extract(bit(source(place)), inner)))),
+        offsets: GpuCoset::new(0, bits(inner)),
+        written: GpuCoset::new(0, bits(lowest(BLOCK_BITS)).map(slot)),
+        read: GpuCoset::new(0, bits(inner).map(|place| slot(extract(bit(source(place)), inner)))),
     };
     // Working out its offsets takes a thread longer than moving one tile.
     let blocks = (parameter.count / 16).max(parameter.count.min(4096));

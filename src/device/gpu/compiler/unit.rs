@@ -1,19 +1,19 @@
-//! All that a compiler is given.
+//! A translation unit: all that a compiler is given.
 
 use crate::device::gpu::target::{Target, Vendor};
 
 /// A file of `kernels/`: its name and its text.
-pub type Source = (&'static str, &'static str);
+pub type SourceFile = (&'static str, &'static str);
 
-pub struct Program {
+pub struct Unit {
     /// The symbol of its one kernel.
     pub name: String,
     pub target: Target,
     pub text: String,
-    pub headers: Vec<Source>,
+    pub headers: Vec<SourceFile>,
 }
 
-impl Program {
+impl Unit {
     pub fn options(&self) -> [String; 2] {
         match self.target.vendor {
             Vendor::Nvidia => [format!("--gpu-architecture={}", self.target), "--std=c++17".into()],

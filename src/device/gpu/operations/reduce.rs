@@ -1,9 +1,9 @@
 //! Sums. Their order depends only on their shape, never on the device or on timing.
 
-use super::GpuBackend;
-use super::kernel::{GpuC64, Kernel};
-use super::stream::{Scratch, Stream};
-use super::walk::{Span, THREAD_BITS, Term, bits, walker};
+use super::walk::{GpuCoset, GpuTerm, THREAD_BITS, bits, walker};
+use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::kernel::{GpuC64, Kernel};
+use crate::device::gpu::stream::{Scratch, Stream};
 use crate::device::{Coset, Measure, Operand, span_member};
 use crate::error::Result;
 use crate::op::PauliTerm;
@@ -19,7 +19,7 @@ const RETURNED_BITS: usize = 22;
 
 macro_rules! reducer {
     ($summand:literal) => {
-        walker!("reduce.cu", concat!("reduce<", $summand, ">"), Reduction)
+        walker!("reduce.cu", concat!("reduce<", $summand, ">"), Summation)
     };
 }
 
@@ -34,7 +34,7 @@ static WEIGHTED_VALUE: Kernel = reducer!("Weighted<Value, true>");
 static WEIGHTED_NORM: Kernel = reducer!("Weighted<Norm, false>");
 static RAISED_NORM: Kernel = reducer!("Weighted<Norm, true>");
 
-pub(super) static KERNELS: &[&Kernel] =
+pub static KERNELS: &[&Kernel] =
     &[&PARTIAL, &VALUE, &NORM, &OVERLAP, &DISTANCE, &SANDWICH, &IMAGE, &WEIGHTED_VALUE, &WEIGHTED_NORM, &RAISED_NORM];
 
 #[derive(Clone, Copy)]
@@ -61,7 +61,7 @@ impl Summand {
 }
 
 #[repr(C)]
-struct Reduction {
+struct Summation {
     summand: Summand,
     results: u64,
     blocks: u64,
@@ -69,14 +69,14 @@ struct Reduction {
     serial_bits: u32,
     summed_thread_bits: u32,
     format: Format,
-    first: Span,
-    second: Span,
-    places: Span,
+    first: GpuCoset,
+    second: GpuCoset,
+    places: GpuCoset,
 }
 
 /// What one bit of a term's number adds to its two indices and to its result's place.
 #[derive(Clone, Copy)]
-struct Axis {
+struct SumAxis {
     first: u64,
     second: u64,
     /// Zero for an axis that is summed over.
@@ -84,9 +84,9 @@ struct Axis {
 }
 
 /// The second index is the number of the member.
-fn axes(members: impl IntoIterator<Item = u64>, bins: &[u64]) -> Vec<Axis> {
-    let summed = members.into_iter().zip(bits(!0)).map(|(first, second)| Axis { first, second, place: 0 });
-    summed.chain(bins.iter().zip(bits(!0)).map(|(&first, place)| Axis { first, second: 0, place })).collect()
+fn axes(members: impl IntoIterator<Item = u64>, bins: &[u64]) -> Vec<SumAxis> {
+    let summed = members.into_iter().zip(bits(!0)).map(|(first, second)| SumAxis { first, second, place: 0 });
+    summed.chain(bins.iter().zip(bits(!0)).map(|(&first, place)| SumAxis { first, second: 0, place })).collect()
 }
 
 /// Every bit that an index of a shifted coset can have.
@@ -100,7 +100,7 @@ unsafe fn reduce(
     stream: &Stream,
     (kernel, summand): (&Kernel, Summand),
     base: u64,
-    mut axes: Vec<Axis>,
+    mut axes: Vec<SumAxis>,
     (results, format): (u64, Format),
 ) -> Result<()> {
     // Threads take the lowest axes, so that they read neighbours, and each walks the highest ones that are summed.
@@ -108,7 +108,7 @@ unsafe fn reduce(
     let bin_bits = axes.iter().filter(|axis| axis.place != 0).count();
     let rest = axes.split_off(axes.len().min(THREAD_BITS as usize));
     let serial_bits = rest.len().saturating_sub(BLOCK_BITS).max(MIN_SERIAL_BITS);
-    let (mut parts, far_bins): (Vec<Axis>, Vec<Axis>) = rest.into_iter().partition(|axis| axis.place == 0);
+    let (mut parts, far_bins): (Vec<SumAxis>, Vec<SumAxis>) = rest.into_iter().partition(|axis| axis.place == 0);
     let serial = parts.split_off(parts.len().saturating_sub(serial_bits));
     parts.iter_mut().zip(bits(!0 << bin_bits)).for_each(|(part, place)| part.place = place);
 
@@ -116,7 +116,7 @@ unsafe fn reduce(
     let partials =
         (!parts.is_empty()).then(|| stream.scratch((size_of::<C64>() as u64) << partial_bits)).transpose()?;
     let ordered = || [&axes, &serial, &parts, &far_bins].into_iter().flatten();
-    let reduction = Reduction {
+    let summation = Summation {
         summand,
         results: partials.as_ref().map_or(results, |partials| partials.address),
         blocks: 1 << (parts.len() + far_bins.len()),
@@ -124,13 +124,13 @@ unsafe fn reduce(
         serial_bits: serial.len() as u32,
         summed_thread_bits: axes.iter().enumerate().map(|(i, axis)| u32::from(axis.place == 0) << i).sum(),
         format: if partials.is_some() { Format::C64 } else { format },
-        first: Span::new(base, ordered().map(|axis| axis.first)),
-        second: Span::new(0, ordered().map(|axis| axis.second)),
-        places: Span::new(0, ordered().map(|axis| axis.place)),
+        first: GpuCoset::new(base, ordered().map(|axis| axis.first)),
+        second: GpuCoset::new(0, ordered().map(|axis| axis.second)),
+        places: GpuCoset::new(0, ordered().map(|axis| axis.place)),
     };
     // SAFETY: the caller's promise, and `partials` has a place for each bin of each part.
     unsafe {
-        stream.launch(kernel, reduction.blocks, &reduction)?;
+        stream.launch(kernel, summation.blocks, &summation)?;
         let Some(partials) = &partials else { return Ok(()) };
         let bins: Vec<u64> = bits(lowest(bin_bits as u32)).collect();
         let axes = self::axes(parts.iter().map(|part| part.place), &bins);
@@ -140,14 +140,14 @@ unsafe fn reduce(
 
 /// # Safety
 /// As for [`reduce`].
-unsafe fn total(state: &GpuBackend, kernel: &Kernel, summand: Summand, base: u64, axes: Vec<Axis>) -> Result<C64> {
+unsafe fn total(state: &GpuBackend, kernel: &Kernel, summand: Summand, base: u64, axes: Vec<SumAxis>) -> Result<C64> {
     let (mut sum, result) = ([ZERO], state.stream.scratch(size_of::<C64>() as u64)?);
     // SAFETY: the caller's promise.
     unsafe { reduce(&state.stream, (kernel, summand), base, axes, (result.address, Format::C64))? };
     state.stream.read(result.address, &mut sum).map(|()| sum[0])
 }
 
-fn every_index(state: &GpuBackend) -> Vec<Axis> {
+fn every_index(state: &GpuBackend) -> Vec<SumAxis> {
     axes(bits(lowest(state.num_qubits)), &[])
 }
 
@@ -209,10 +209,10 @@ pub fn image_sum(state: &GpuBackend, over: &Coset, sum: &[PauliTerm]) -> Result<
     if sum.is_empty() {
         return Ok(ZERO);
     }
-    let terms = state.stream.scratch_from(&sum.iter().map(Term::from).collect::<Vec<_>>())?;
+    let terms = state.stream.scratch_from(&sum.iter().map(GpuTerm::from).collect::<Vec<_>>())?;
     let summand = Summand { argument: sum.len() as u64, ..Summand::of(state.address, terms.address) };
-    let members = over.generators.iter().map(|&first| Axis { first, second: 0, place: 0 });
-    let numbers = bits(sum.len().next_power_of_two() as u64 - 1).map(|second| Axis { first: 0, second, place: 0 });
+    let members = over.generators.iter().map(|&first| SumAxis { first, second: 0, place: 0 });
+    let numbers = bits(sum.len().next_power_of_two() as u64 - 1).map(|second| SumAxis { first: 0, second, place: 0 });
     // SAFETY: the indices were checked above, and the kernel skips numbers past the last term.
     unsafe { total(state, &IMAGE, summand, over.base, members.chain(numbers).collect()) }
 }

@@ -1,6 +1,6 @@
 //! The host's side of `kernels/walk.cuh`.
 
-use super::kernel::GpuC64;
+use crate::device::gpu::kernel::GpuC64;
 use crate::op::PauliTerm;
 use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, members};
 use bytemuck::{Pod, Zeroable};
@@ -20,7 +20,7 @@ macro_rules! walker {
         $crate::device::gpu::kernel::Kernel::new::<$parameter>(
             $crate::device::gpu::kernel::sources![$file, "walk.cuh"],
             $entry,
-            $crate::device::gpu::walk::THREADS,
+            $crate::device::gpu::operations::walk::THREADS,
         )
     };
 }
@@ -29,12 +29,12 @@ pub(super) use walker;
 /// Maps a number to `base` XOR the generators that its bits select.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Span {
+pub struct GpuCoset {
     base: u64,
     generators: [u64; MAX_QUBITS],
 }
 
-impl Span {
+impl GpuCoset {
     pub fn new(base: u64, generators: impl IntoIterator<Item = u64>) -> Self {
         let mut span = Self { base, generators: [0; MAX_QUBITS] };
         generators.into_iter().enumerate().for_each(|(i, generator)| span.generators[i] = generator);
@@ -45,14 +45,14 @@ impl Span {
 /// Where a lone gate acts.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Placement {
+pub struct Site {
     controls: Qubits,
     targets: Qubits,
     states: u64,
     amps: u64,
 }
 
-impl Placement {
+impl Site {
     pub fn new(amps: u64, controls: Pattern, targets: Qubits) -> Self {
         let list: Qubits = members(controls.mask).collect();
         Self { controls: list, targets, states: list.gather(controls.value), amps }
@@ -66,13 +66,13 @@ pub fn bits(set: u64) -> impl Iterator<Item = u64> + Clone {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Term {
+pub struct GpuTerm {
     coefficient: GpuC64,
     x: u64,
     z: u64,
 }
 
-impl From<&PauliTerm> for Term {
+impl From<&PauliTerm> for GpuTerm {
     fn from(term: &PauliTerm) -> Self {
         Self { coefficient: GpuC64(term.coefficient), x: term.x, z: term.z }
     }

@@ -1,9 +1,10 @@
 //! Dense matrices on two or more targets. A group is the amplitudes that one product mixes.
 
-use super::kernel::{GpuAmp, Kernel};
-use super::target::Vendor;
-use super::walk::{Placement, Span, bits, walker};
-use super::{GpuBackend, reduce};
+use super::reduce;
+use super::walk::{GpuCoset, Site, bits, walker};
+use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::kernel::{GpuAmp, Kernel};
+use crate::device::gpu::target::Vendor;
 use crate::device::{Coset, Operand, WideForm, WideOp};
 use crate::error::Result;
 use crate::op::MAX_DENSE_TARGETS;
@@ -32,42 +33,42 @@ static LARGE_DENSE: Kernel = tiled(walker!("dense.cu", "dense<1024>", Dense<LARG
 static WIDE_DENSE: Kernel = tiled(walker!("dense.cu", "wideDense", WideDense), 1 << MAX_TILED_TARGETS, 0);
 static PRODUCT: Kernel = walker!("dense.cu", "product", Product).defines(&[("TILE_QUBITS", TILE_QUBITS)]);
 
-pub(super) static KERNELS: &[&Kernel] = &[&SMALL_DENSE, &LARGE_DENSE, &WIDE_DENSE, &PRODUCT];
+pub static KERNELS: &[&Kernel] = &[&SMALL_DENSE, &LARGE_DENSE, &WIDE_DENSE, &PRODUCT];
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Matrix {
+struct StridedMatrix {
     elements: u64,
     strides: [u64; 2],
     conjugate: u64,
 }
 
 #[repr(C)]
-struct Tiles {
-    at: Placement,
+struct GroupTiles {
+    at: Site,
     count: u64,
     near: u64,
     size: u32,
-    offsets: Span,
-    slots: Span,
+    offsets: GpuCoset,
+    slots: GpuCoset,
 }
 
 #[repr(C)]
 struct Dense<const CAPACITY: usize> {
-    tiles: Tiles,
+    tiles: GroupTiles,
     elements: [GpuAmp; CAPACITY],
 }
 
 #[repr(C)]
 struct WideDense {
-    tiles: Tiles,
-    matrix: Matrix,
+    tiles: GroupTiles,
+    matrix: StridedMatrix,
 }
 
 #[repr(C)]
 struct Product {
-    at: Placement,
-    matrix: Matrix,
+    at: Site,
+    matrix: StridedMatrix,
     inputs: u64,
     first_group: u64,
     group_bits: u64,
@@ -80,7 +81,7 @@ fn split_free(state: &GpuBackend, controls: Pattern, targets: &Qubits, count: u3
     (near, free ^ near)
 }
 
-fn tiles(state: &GpuBackend, controls: Pattern, targets: &Qubits) -> Tiles {
+fn tiles(state: &GpuBackend, controls: Pattern, targets: &Qubits) -> GroupTiles {
     let group_bits = TILE_QUBITS - targets.len() as u32;
     let (near, far) = split_free(state, controls, targets, group_bits);
     let tile = near | targets.mask();
@@ -92,13 +93,13 @@ fn tiles(state: &GpuBackend, controls: Pattern, targets: &Qubits) -> Tiles {
         .collect();
     // A state with few groups leaves the others as zeros.
     slots.extend(group_slots);
-    Tiles {
-        at: Placement::new(state.address, controls, *targets),
+    GroupTiles {
+        at: Site::new(state.address, controls, *targets),
         count: 1 << far.count_ones(),
         near,
         size: 1 << tile.count_ones(),
-        offsets: Span::new(0, bits(tile)),
-        slots: Span::new(0, slots),
+        offsets: GpuCoset::new(0, bits(tile)),
+        slots: GpuCoset::new(0, slots),
     }
 }
 
@@ -107,7 +108,7 @@ pub fn apply(state: &GpuBackend, controls: Pattern, targets: &Qubits, matrix: &[
         state: &GpuBackend,
         kernel: &Kernel,
         blocks: u64,
-        tiles: Tiles,
+        tiles: GroupTiles,
         matrix: &[C64],
     ) -> Result<()> {
         let mut dense = Dense { elements: [GpuAmp::default(); CAPACITY], tiles };
@@ -134,7 +135,7 @@ pub fn apply_wide(state: &GpuBackend, op: &WideOp, transpose: bool) -> Result<()
     assert_eq!(op.elements.num_qubits, 2 * num_targets);
     let elements = state.resident(&op.elements)?;
     let strides = if transpose { [1, dimension] } else { [dimension, 1] };
-    let matrix = Matrix { elements: elements.address, strides, conjugate: op.conjugate.into() };
+    let matrix = StridedMatrix { elements: elements.address, strides, conjugate: op.conjugate.into() };
     if (2..=MAX_TILED_TARGETS).contains(&op.targets.len()) {
         let dense = WideDense { matrix, tiles: tiles(state, op.controls, &op.targets) };
         // SAFETY: every qubit is the state's, and the matrix has the targets' size.
@@ -147,7 +148,7 @@ pub fn apply_wide(state: &GpuBackend, op: &WideOp, transpose: bool) -> Result<()
     (0..1 << far.count_ones()).try_for_each(|batch| {
         let base = op.controls.value | deposit(batch, far);
         reduce::sum_into(state, inputs.address, state.address, &Coset { base, generators: Vec::new() }, &generators)?;
-        let (at, group_bits) = (Placement::new(state.address, op.controls, op.targets), u64::from(near.count_ones()));
+        let (at, group_bits) = (Site::new(state.address, op.controls, op.targets), u64::from(near.count_ones()));
         let product = Product { at, matrix, inputs: inputs.address, first_group: batch << group_bits, group_bits };
         // SAFETY: as above, and `inputs` holds the batch.
         unsafe { state.stream.launch(&PRODUCT, dimension.div_ceil(32) << group_bits.saturating_sub(5), &product) }

@@ -1,9 +1,10 @@
 //! One Op in one sweep, and diagonals of any width. An Op travels whole in its kernel's parameter.
 
-use super::kernel::{GpuAmp, GpuC64, Kernel};
-use super::walk::{Placement, THREADS, blocks_for, walker};
-use super::{GpuBackend, dense};
+use super::dense;
+use super::walk::{Site, THREADS, blocks_for, walker};
 use crate::device::WideOp;
+use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::kernel::{GpuAmp, GpuC64, Kernel};
 use crate::error::Result;
 use crate::op::{Action, Op};
 use crate::precision::{Amp, C64, ONE, ZERO};
@@ -16,7 +17,7 @@ static DIAGONAL: Kernel = walker!("gate.cu", "diagonal", Diagonal);
 static WIDE_DIAGONAL: Kernel = walker!("gate.cu", "wideDiagonal<false>", WideDiagonal);
 static RAISED_DIAGONAL: Kernel = walker!("gate.cu", "wideDiagonal<true>", WideDiagonal);
 
-pub(super) static KERNELS: &[&Kernel] = &[&MIX_PAIRS, &MIX_LANES, &SCALE, &DIAGONAL, &WIDE_DIAGONAL, &RAISED_DIAGONAL];
+pub static KERNELS: &[&Kernel] = &[&MIX_PAIRS, &MIX_LANES, &SCALE, &DIAGONAL, &WIDE_DIAGONAL, &RAISED_DIAGONAL];
 
 /// The amplitudes in one 32-byte sector of device memory.
 const SECTOR: u64 = 32 / size_of::<Amp>() as u64;
@@ -26,7 +27,7 @@ const MAX_ENTRIES: usize = 128;
 
 #[repr(C)]
 struct Pairs {
-    at: Placement,
+    at: Site,
     matrix: [GpuAmp; 4],
     count: u64,
     first: Pattern,
@@ -35,14 +36,14 @@ struct Pairs {
 
 #[repr(C)]
 struct Scaling {
-    at: Placement,
+    at: Site,
     factors: [GpuAmp; 2],
     count: u64,
 }
 
 #[repr(C)]
 struct Selection {
-    at: Placement,
+    at: Site,
     count: u64,
     entry_of_item: [u64; 4],
 }
@@ -107,14 +108,14 @@ fn launch_pairs(
 ) -> Result<()> {
     let count = matches(state, controls) >> first.mask.count_ones();
     let (kernel, items) = if first.mask == 0 { (&MIX_LANES, count) } else { (&MIX_PAIRS, 2 * count) };
-    let at = Placement::new(state.address, controls, members(flip).collect());
+    let at = Site::new(state.address, controls, members(flip).collect());
     let pairs = Pairs { at, matrix: matrix.map(GpuAmp::from), count, first, signs };
     // SAFETY: every qubit is the state's.
     unsafe { state.stream.launch(kernel, blocks_for(items), &pairs) }
 }
 
 fn scale(state: &GpuBackend, controls: Pattern, signs: u64, factors: [C64; 2]) -> Result<()> {
-    let (at, count) = (Placement::new(state.address, controls, members(signs).collect()), matches(state, controls));
+    let (at, count) = (Site::new(state.address, controls, members(signs).collect()), matches(state, controls));
     // SAFETY: every qubit is the state's.
     unsafe {
         state.stream.launch(&SCALE, blocks_for(count), &Scaling { at, factors: factors.map(GpuAmp::from), count })
@@ -123,7 +124,7 @@ fn scale(state: &GpuBackend, controls: Pattern, signs: u64, factors: [C64; 2]) -
 
 fn select(state: &GpuBackend, controls: Pattern, targets: Qubits) -> Selection {
     let entry_of_item = [0, 1, 2, 3].map(|item| targets.gather(deposit(item * u64::from(THREADS), !controls.mask)));
-    Selection { at: Placement::new(state.address, controls, targets), count: matches(state, controls), entry_of_item }
+    Selection { at: Site::new(state.address, controls, targets), count: matches(state, controls), entry_of_item }
 }
 
 /// A target is a control if the entries are all 1 for one of its values.

@@ -1,15 +1,15 @@
 //! Finds where shots land within their blocks.
 
-use super::GpuBackend;
-use super::kernel::{Kernel, sources};
 use crate::device::Shot;
+use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::kernel::{Kernel, sources};
 use crate::error::Result;
 
 const WARPS: u32 = 4;
 
 static LOCATE: Kernel = Kernel::new::<Locate>(sources!["sampling.cu"], "locate", 32 * WARPS);
 
-pub(super) static KERNELS: &[&Kernel] = &[&LOCATE];
+pub static KERNELS: &[&Kernel] = &[&LOCATE];
 
 #[repr(C)]
 struct Locate {
@@ -20,7 +20,7 @@ struct Locate {
     block_len: u64,
 }
 
-pub(super) fn locate(state: &GpuBackend, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
+pub fn locate(state: &GpuBackend, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
     let (stream, num_shots, block_len) = (&state.stream, shots.len() as u64, 1 << block_qubits);
     assert!(shots.iter().all(|shot| shot.first + block_len <= state.len()));
     let mut indices = vec![0; shots.len()];

@@ -1,11 +1,11 @@
 //! Products with sparse matrices.
 
-use super::GpuBackend;
-use super::card::Buffer;
 use super::cusparse::{Cusparse, Slab};
-use super::kernel::{Kernel, sources};
-use super::stream::Stream;
 use crate::device::Operand;
+use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::card::Buffer;
+use crate::device::gpu::kernel::{Kernel, sources};
+use crate::device::gpu::stream::Stream;
 use crate::device::sparse::{Arrays, Csr, CsrBlock, Sparse};
 use crate::error::Result;
 use crate::precision::{Amp, C64, ZERO};
@@ -20,7 +20,7 @@ const AMP_BYTES: u64 = size_of::<Amp>() as u64;
 static ADD_IMAGE: Kernel = Kernel::new::<SparseJob>(sources!["sparse.cu"], "addSparseImage", THREADS);
 static TRACE: Kernel = Kernel::new::<SparseJob>(sources!["sparse.cu"], "sparseTrace", THREADS);
 
-pub(super) static KERNELS: &[&Kernel] = &[&ADD_IMAGE, &TRACE];
+pub static KERNELS: &[&Kernel] = &[&ADD_IMAGE, &TRACE];
 
 #[repr(C)]
 struct SparseJob {
@@ -72,7 +72,7 @@ fn on_device<'a>(stream: &Stream, csr: &'a Csr) -> Result<&'a DeviceCopy> {
     Ok(csr.on_device.get().and_then(|copy| copy.downcast_ref()).expect("it was copied above"))
 }
 
-pub(super) fn add_image(state: &GpuBackend, source: &Operand, matrix: &Sparse) -> Result<()> {
+pub fn add_image(state: &GpuBackend, source: &Operand, matrix: &Sparse) -> Result<()> {
     assert_eq!(source.num_qubits, state.num_qubits);
     let (stream, vectors, vector_qubits) = (&state.stream, state.resident(source)?, matrix.num_qubits);
     let cusparse = (state.num_qubits == vector_qubits).then(|| Cusparse::find(stream.device)).flatten();
@@ -96,7 +96,7 @@ pub(super) fn add_image(state: &GpuBackend, source: &Operand, matrix: &Sparse) -
     Ok(())
 }
 
-pub(super) fn trace(state: &GpuBackend, matrix: &Sparse) -> Result<C64> {
+pub fn trace(state: &GpuBackend, matrix: &Sparse) -> Result<C64> {
     let (stream, vector_qubits) = (&state.stream, matrix.num_qubits);
     let of_block = |CsrBlock { row, column, csr }: &CsrBlock| {
         let count = csr.side;

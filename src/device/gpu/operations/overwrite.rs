@@ -1,8 +1,9 @@
 //! Gives a state new amplitudes from a formula, or from other states.
 
-use super::kernel::{GpuC64, Kernel};
-use super::walk::{Span, Term, blocks_for, walker};
-use super::{GpuBackend, reduce};
+use super::reduce;
+use super::walk::{GpuCoset, GpuTerm, blocks_for, walker};
+use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::kernel::{GpuC64, Kernel};
 use crate::device::{Amps, Coset, Fill, Operand};
 use crate::error::Result;
 use crate::op::PauliTerm;
@@ -20,7 +21,7 @@ macro_rules! overwriter {
 static CONSTANT: Kernel = overwriter!("fillConstant", Filling);
 static RAMP: Kernel = overwriter!("fillRamp", Filling);
 static GAUSSIAN: Kernel = overwriter!("fillGaussian", Filling);
-static IMAGE: Kernel = overwriter!("fillImage", Image);
+static IMAGE: Kernel = overwriter!("fillImage", ImageFilling);
 static OUTER_PRODUCT: Kernel = overwriter!("addOuterProduct", OuterProduct);
 static COMBINE: [Kernel; MAX_SOURCES] = [
     overwriter!("combine<1>", Combination),
@@ -28,7 +29,7 @@ static COMBINE: [Kernel; MAX_SOURCES] = [
     overwriter!("combine<3>", Combination),
 ];
 
-pub(super) static KERNELS: &[&Kernel] =
+pub static KERNELS: &[&Kernel] =
     &[&CONSTANT, &RAMP, &GAUSSIAN, &IMAGE, &OUTER_PRODUCT, &COMBINE[0], &COMBINE[1], &COMBINE[2]];
 
 #[repr(C)]
@@ -41,13 +42,13 @@ struct Filling {
 }
 
 #[repr(C)]
-struct Image {
+struct ImageFilling {
     amps: u64,
     terms: u64,
     runs: u64,
     count: u64,
     member_bits: u64,
-    coset: Span,
+    coset: GpuCoset,
 }
 
 #[derive(Default)]
@@ -96,10 +97,11 @@ fn image(state: &GpuBackend, of: &Coset, sum: &[PauliTerm]) -> Result<()> {
     };
     let runs: Vec<[u64; 3]> = sorted.chunk_by(|a, b| shift(a) == shift(b)).map(run).collect();
     let (member_bits, count) = (of.generators.len() as u64, (runs.len() as u64) << of.generators.len());
-    let terms = state.stream.scratch_from(&sorted.into_iter().map(Term::from).collect::<Vec<_>>())?;
+    let terms = state.stream.scratch_from(&sorted.into_iter().map(GpuTerm::from).collect::<Vec<_>>())?;
     let runs = state.stream.scratch_from(&runs)?;
-    let coset = Span::new(of.base, of.generators.iter().copied());
-    let image = Image { amps: state.address, terms: terms.address, runs: runs.address, count, member_bits, coset };
+    let coset = GpuCoset::new(of.base, of.generators.iter().copied());
+    let image =
+        ImageFilling { amps: state.address, terms: terms.address, runs: runs.address, count, member_bits, coset };
     fill(state, &Fill::Constant(ZERO))?;
     // SAFETY: the indices were checked above.
     unsafe { state.stream.launch(&IMAGE, blocks_for(count), &image) }

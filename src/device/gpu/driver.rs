@@ -1,2 +1,0 @@
-pub use super::card::{Buffer, Card as Device};
-pub use super::stream::{Scratch, Stream};
