@@ -12,5 +12,5 @@ mod tests;
 
 pub use known::Start;
 pub use ranks::{apply, apply_wide};
-pub use run::watch_sweeps;
-pub use state::{Size, State};
+pub use run::{Size, watch_sweeps};
+pub use state::State;

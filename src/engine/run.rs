@@ -6,6 +6,7 @@ use crate::op::Op;
 use crate::plan::separate::Separate;
 use crate::plan::simplify::simplify;
 use crate::plan::{Goal, Placement, Sweep, Sweeps};
+use crate::precision::Real;
 use crate::qubits::{Pattern, Qubits};
 use std::sync::OnceLock;
 
@@ -20,6 +21,15 @@ pub fn watch_sweeps(watcher: fn(f64) -> Result<()>) {
     _ = WATCHER.set(watcher);
 }
 
+/// Whether the amplitudes are of a size that leaves the planner room to scale them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Size {
+    Moderate,
+    Unknown,
+    /// Queued Ops may change it by any factor.
+    Changing,
+}
+
 /// The qubits for each of whose outcomes the last pass should sum the probabilities, if any.
 pub(super) type Sink<'a> = Option<&'a Qubits>;
 
@@ -29,20 +39,27 @@ pub(super) struct Planner {
     pub num_qubits: u32,
     /// From this many qubits on, an Op takes the device longer than simplifying it takes.
     simplified_qubits: u32,
-    may_rescale: bool,
+    /// As [`Goal::drift`].
+    drift: i32,
     is_watched: bool,
 }
 
 impl Planner {
-    pub fn new(storage: &Storage, may_rescale: bool) -> Self {
+    pub fn new(storage: &Storage, size: Size) -> Self {
+        let drift = match size {
+            Size::Moderate => Goal::WHOLE.drift,
+            // A rank may be here alone, and cannot ask for the norm. In double precision this has room for 1e±200.
+            Size::Unknown if storage.split.is_spread() => Real::MAX_EXP / 8,
+            Size::Unknown | Size::Changing => 0,
+        };
         let simplified_qubits = if storage.place == Place::Gpu { 22 } else { 15 };
         let num_qubits = storage.split.local_qubits;
         let is_watched = num_qubits >= MIN_WATCHED_QUBITS && !storage.split.is_spread();
-        Self { num_qubits, simplified_qubits, may_rescale, is_watched }
+        Self { num_qubits, simplified_qubits, drift, is_watched }
     }
 
     pub fn goal(self) -> Goal {
-        Goal { may_rescale: self.may_rescale, ..Goal::WHOLE }
+        Goal { drift: self.drift, ..Goal::WHOLE }
     }
 
     /// The sweeps will skip `num_idle` qubits.

@@ -4,9 +4,9 @@ use super::ahead::Ahead;
 use super::known::{Known, Start};
 use super::queue::Queue;
 use super::ranks::apply_spread;
-use super::run::Planner;
-use crate::device::{Device, Measure, Reduction, Storage};
-use crate::error::{Error, Result};
+use super::run::{Planner, Size};
+use crate::device::{Device, Measure, Reduction, Storage, Work};
+use crate::error::{Error, Place, Result};
 use crate::op::Op;
 use crate::precision::{Real, widen_real};
 use crate::qubits::{Pattern, Qubits, bit, lowest, members};
@@ -19,21 +19,14 @@ const MIN_KNOWN_QUBITS: u32 = 14;
 /// This many Ops pay for a read of the norm, which may let them run faster.
 const OPS_PER_NORM: usize = 64;
 
-/// Whether the amplitudes are of a size that leaves the planner room to scale them.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Size {
-    Moderate,
-    Unknown,
-    /// Queued Ops may change it by any factor.
-    Changing,
-}
-
 pub struct State {
     device: Box<dyn Device>,
     storage: Storage,
     /// Oldest first. They all come before the queue, and there are none while anything is `known`.
     ahead: VecDeque<Ahead>,
     queue: Queue,
+    /// It is on one CPU, and too small for passes.
+    is_unplanned: bool,
     /// None if the amplitudes are whole and in order.
     pub(super) known: Option<Box<Known>>,
     /// Among ranks, all that is known: the state before the queue.
@@ -51,6 +44,7 @@ impl State {
     pub fn new(device: Box<dyn Device>) -> Self {
         let storage = device.storage();
         Self {
+            is_unplanned: storage.place == Place::Host && !storage.split.is_spread() && device.shape(0).is_none(),
             device,
             storage,
             ahead: VecDeque::new(),
@@ -74,7 +68,18 @@ impl State {
         !split.is_spread() && split.num_qubits >= MIN_KNOWN_QUBITS
     }
 
+    /// Whether [`Self::run_now`] may take the place of a push and a flush: there would be nothing to plan.
     #[inline]
+    pub fn runs_singly(&self) -> bool {
+        self.is_unplanned && self.queue.ops.is_empty()
+    }
+
+    #[inline]
+    pub fn run_now(&mut self, op: &Op) -> Result<()> {
+        self.device.run(Work::Alone(op)).map_err(|error| self.lose(error))
+    }
+
+    #[inline(always)]
     pub fn push(&mut self, op: Op) -> Result<()> {
         if self.storage.split.is_spread() {
             self.crosses = self.awaits_other_ranks() || self.storage.split.crosses(&op);
@@ -134,7 +139,7 @@ impl State {
         if self.size == Size::Unknown && self.queue.ops.len() >= OPS_PER_NORM {
             self.read_size()?;
         }
-        Ok(Planner::new(&self.storage, self.size == Size::Moderate))
+        Ok(Planner::new(&self.storage, self.size))
     }
 
     /// A rank may be here alone, so it cannot ask the others.

@@ -5,6 +5,7 @@ use super::schedule::circuit::Circuit;
 use super::schedule::route::{Leg, Positions, Route, moves};
 use super::{Pass, Shape, Sweep, lower};
 use crate::op::{Action, Op};
+use crate::precision::Real;
 use crate::qubits::{Pattern, lowest, members, relabel};
 
 /// Ops are planned this many at a time, which keeps the cost linear in their number.
@@ -62,12 +63,13 @@ pub struct Goal {
     pub in_order: bool,
     /// Both halves of these qubits hold data.
     pub written: u64,
-    /// The amplitudes are of a size that leaves room to scale them on the way.
-    pub may_rescale: bool,
+    /// On the way, amplitudes may be scaled by twice this many powers of two.
+    pub drift: i32,
 }
 
 impl Goal {
-    pub const WHOLE: Self = Self { in_order: true, written: u64::MAX, may_rescale: true };
+    /// Its drift leaves the amplitudes two fifths of the exponent's range.
+    pub const WHOLE: Self = Self { in_order: true, written: u64::MAX, drift: Real::MAX_EXP * 3 / 10 };
 }
 
 /// Each sweep is planned when it is asked for, so a device can run one while the next is chosen.
@@ -126,7 +128,7 @@ impl<'a> Sweeps<'a> {
         let ops = self.ops.split_off(..len).unwrap_or_default();
         let circuit = Circuit::new(ops, self.num_qubits);
         let route = Route::new(&circuit, self.shape, &self.placement, self.goal.in_order && self.ops.is_empty());
-        let pending = PendingPhases::new(&circuit, self.goal.may_rescale);
+        let pending = PendingPhases::new(&circuit, self.goal.drift);
         let batch = Box::new(Batch { num_ops: len, circuit, route, pending });
         self.placement.position = batch.by_qubit(&self.placement.position);
         self.batch = Some(batch);

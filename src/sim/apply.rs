@@ -82,9 +82,17 @@ impl Register {
         if side == Side::Right { self.require_density_matrix() } else { Ok(()) }
     }
 
-    /// Right-multiplying by M applies Mᵀ to the column qubits, so M† there is the conjugate of M.
-    #[inline]
+    // On a few qubits, each copy of an Op from one call to the next shows in the time of a gate.
+    #[inline(always)]
     pub(super) fn act(&mut self, side: Side, lowered: Lowered) -> Result<()> {
+        match lowered {
+            Lowered::Op(op) if !self.is_density() => self.enqueue(op),
+            lowered => self.act_on_sides(side, lowered),
+        }
+    }
+
+    /// Right-multiplying by M applies Mᵀ to the column qubits, so M† there is the conjugate of M.
+    fn act_on_sides(&mut self, side: Side, lowered: Lowered) -> Result<()> {
         let side = if self.is_density() { side } else { Side::Left };
         let to_columns = self.to_columns();
         match (lowered, side) {

@@ -326,20 +326,23 @@ impl Register {
         self.end_call()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn enqueue(&mut self, op: Op) -> Result<()> {
         self.rounding.count(1);
-        self.state.push(op)
+        if self.state.runs_singly() && !self.queues() { self.state.run_now(&op) } else { self.state.push(op) }
     }
 
     /// Ends a call that queued Ops.
     #[inline]
     pub(super) fn end_call(&mut self) -> Result<()> {
+        if !self.state.is_pending() {
+            return Ok(());
+        }
+        let queues = self.queues();
         // Such a program may have written amplitudes of any size.
-        if Access::is_named(self.deployment.gpu) && self.state.size == Size::Moderate && !self.queues() {
+        if !queues && Access::is_named(self.deployment.gpu) && self.state.size == Size::Moderate {
             self.state.size = Size::Unknown;
         }
-        let must_run = !self.queues() || self.awaits_other_ranks() && super::fusion::may_sync_alone();
-        if must_run { self.flush() } else { Ok(()) }
+        if !queues || self.awaits_other_ranks() && super::fusion::may_sync_alone() { self.flush() } else { Ok(()) }
     }
 }

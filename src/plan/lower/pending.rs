@@ -11,9 +11,6 @@ use crate::qubits::{MAX_QUBITS, Qubits, bit, members};
 use std::mem::{replace, take};
 use std::ops::RangeInclusive;
 
-/// The scale, and the product of any wires' factors, may each be this many powers of two from 1. In double precision
-/// that leaves room for amplitudes from 1e-200 to 1e200.
-const DRIFT: i32 = if size_of::<Real>() == 8 { 128 } else { 38 };
 const EPSILON: f64 = widen_real(Real::EPSILON);
 
 /// The numbers of a [`Step::Rotation`](crate::plan::Step::Rotation).
@@ -60,17 +57,18 @@ pub struct PendingPhases {
 }
 
 impl PendingPhases {
-    /// Unless it `may_rescale` the state, only phases are left pending.
-    pub fn new(circuit: &Circuit, may_rescale: bool) -> Self {
+    /// The scale, and the product of any wires' factors, may each be `drift` powers of two from 1. With none, only phases
+    /// are left pending.
+    pub fn new(circuit: &Circuit, drift: i32) -> Self {
         Self {
             scale: circuit.scale,
             factors: [ONE; MAX_QUBITS],
             czs: [0; MAX_QUBITS],
             applied: vec![false; circuit.links.len()],
             extremes: [1.0; 2],
-            max_drift: if may_rescale { 4f64.powi(DRIFT) } else { 0.0 },
+            max_drift: if drift > 0 { 4f64.powi(drift) } else { 0.0 },
             // A factor is spread evenly over its range, so on average it takes a quarter of this from either side.
-            max_factor: 4f64.powf((4.0 * f64::from(DRIFT) / f64::from(circuit.num_qubits)).min(16.0)),
+            max_factor: 4f64.powf((4.0 * f64::from(drift) / f64::from(circuit.num_qubits)).min(16.0)),
         }
     }
 
