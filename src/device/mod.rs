@@ -12,9 +12,9 @@ pub mod sparse;
 mod work;
 
 pub use crate::coset::{Coset, span_member};
-pub use cpu::{CpuBackend, check_environment, simd_level};
+pub use cpu::{CpuDevice, check_environment, simd_level};
 pub use gpu::{
-    Availability, GpuBackend, Info as GpuInfo, count as count_gpus, info as gpu_info, probe as probe_gpu,
+    Availability, GpuDevice, Info as GpuInfo, count as count_gpus, info as gpu_info, probe as probe_gpu,
     take_unreported as take_gpu_failure, wait_for_device as wait_for_gpu,
 };
 pub use mirror::Mirror;

@@ -25,8 +25,8 @@ pub struct State {
     /// Oldest first. They all come before the queue, and there are none while anything is `known`.
     ahead: VecDeque<Ahead>,
     queue: Queue,
-    /// It is on one CPU, and too small for passes.
-    is_unplanned: bool,
+    /// Whether the device runs passes on a state of this size.
+    has_passes: bool,
     /// None if the amplitudes are whole and in order.
     pub(super) known: Option<Box<Known>>,
     /// Among ranks, all that is known: the state before the queue.
@@ -44,7 +44,7 @@ impl State {
     pub fn new(device: Box<dyn Device>) -> Self {
         let storage = device.storage();
         Self {
-            is_unplanned: storage.place == Place::Host && !storage.split.is_spread() && device.shape(0).is_none(),
+            has_passes: device.shape(0).is_some(),
             device,
             storage,
             ahead: VecDeque::new(),
@@ -65,13 +65,14 @@ impl State {
     /// Whether anything is gained by leaving more pending than the queue.
     pub fn can_know(&self) -> bool {
         let split = self.storage.split;
-        !split.is_spread() && split.num_qubits >= MIN_KNOWN_QUBITS
+        self.has_passes && !split.is_spread() && split.num_qubits >= MIN_KNOWN_QUBITS
     }
 
     /// Whether [`Self::run_now`] may take the place of a push and a flush: there would be nothing to plan.
     #[inline]
     pub fn runs_singly(&self) -> bool {
-        self.is_unplanned && self.queue.ops.is_empty()
+        let is_on_one_cpu = self.storage.place == Place::Host && !self.storage.split.is_spread();
+        !self.has_passes && is_on_one_cpu && self.queue.ops.is_empty()
     }
 
     #[inline]
@@ -145,7 +146,7 @@ impl State {
     /// A rank may be here alone, so it cannot ask the others.
     #[cold]
     fn read_size(&mut self) -> Result<()> {
-        if self.storage.split.is_spread() || !self.ahead.is_empty() || self.device.shape(0).is_none() {
+        if self.storage.split.is_spread() || !self.ahead.is_empty() || !self.has_passes {
             return Ok(());
         }
         let known = self.known.as_ref();

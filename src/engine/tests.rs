@@ -2,7 +2,7 @@
 
 use super::{Start, State};
 use crate::coset::Coset;
-use crate::device::{Assignment, CpuBackend, Device, Fill, Measure, Operand, Reduction, Shot, Storage, Transfer, Work};
+use crate::device::{Assignment, CpuDevice, Device, Fill, Measure, Operand, Reduction, Shot, Storage, Transfer, Work};
 use crate::error::{Place, Result};
 use crate::op::{Action, Op, PauliTerm};
 use crate::plan::Shape;
@@ -18,7 +18,7 @@ const TOLERANCE: f64 = 2000.0 * widen_real(Real::EPSILON);
 
 /// The CPU with small tiles and a chosen effort. It counts the amplitudes that its sweeps visit.
 struct Forced {
-    cpu: CpuBackend,
+    cpu: CpuDevice,
     effort: u32,
     swept: Arc<AtomicU64>,
 }
@@ -84,7 +84,7 @@ impl Device for Forced {
 
 /// A state whose memory is all NaN, so that any read of what was never written shows.
 fn spoiled_state(effort: u32) -> (State, Arc<AtomicU64>) {
-    let (mut cpu, swept) = (CpuBackend::allocate(QUBITS, false).unwrap(), Arc::<AtomicU64>::default());
+    let (mut cpu, swept) = (CpuDevice::allocate(QUBITS, false).unwrap(), Arc::<AtomicU64>::default());
     cpu.assign(Assignment::Fill(&Fill::Constant(f64::NAN.into()))).unwrap();
     let mut state = State::new(Box::new(Forced { cpu, effort, swept: swept.clone() }));
     state.note_norm(1.0);

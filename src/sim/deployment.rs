@@ -2,7 +2,7 @@
 
 use super::{Dimensions, environment};
 use crate::device::cluster::{ClusterDevice, world};
-use crate::device::{CpuBackend, Device, GpuBackend};
+use crate::device::{CpuDevice, Device, GpuDevice};
 use crate::ensure;
 use crate::error::{Place, Result};
 use crate::sys::memory;
@@ -33,8 +33,8 @@ impl Deployment {
 
     fn allocate_locally(self, num_qubits: u32) -> Result<Box<dyn Device>> {
         Ok(match self.gpu {
-            true => Box::new(GpuBackend::allocate(num_qubits)?),
-            false => Box::new(CpuBackend::allocate(num_qubits, self.threaded)?),
+            true => Box::new(GpuDevice::allocate(num_qubits)?),
+            false => Box::new(CpuDevice::allocate(num_qubits, self.threaded)?),
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::pointers::{self, overlap};
 use super::registers::{Lease, Token};
 use super::types::{Qureg, qcomp, qindex};
-use crate::device::CpuBackend;
+use crate::device::CpuDevice;
 use crate::error::Result;
 use crate::sim::{Deployment, Dimensions, Register, environment};
 use crate::sys::memory;
@@ -198,7 +198,7 @@ impl Qureg {
         let amps = pointers::slice_mut(self.cpuAmps, self.numAmps, "cpuAmps of an invalid Qureg")?;
         let threaded = self.isMultithreaded == 1;
         // SAFETY: the caller vouches for the buffer during this call, and the register ends with the call.
-        let backend = Box::new(CpuBackend::borrow(amps.as_mut_ptr(), dimensions.index_bits(), threaded));
+        let backend = Box::new(CpuDevice::borrow(amps.as_mut_ptr(), dimensions.index_bits(), threaded));
         let deployment = Deployment { threaded, ..Deployment::default() };
         Ok(Locked::HandBuilt(Box::new(Register::around(backend, dimensions, deployment))))
     }

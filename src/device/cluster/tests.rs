@@ -2,7 +2,7 @@
 
 use super::world::{Message, Transport, Wait};
 use super::*;
-use crate::device::cpu::CpuBackend;
+use crate::device::cpu::CpuDevice;
 use crate::device::{WideForm, WideOp};
 use crate::engine::{apply, apply_wide};
 use crate::op::Action;
@@ -96,7 +96,7 @@ fn on_ranks(size: u32, body: impl Fn(&'static World) + Sync) {
 }
 
 fn local(num_qubits: u32) -> Result<Box<dyn Device>> {
-    Ok(Box::new(CpuBackend::allocate(num_qubits, false)?))
+    Ok(Box::new(CpuDevice::allocate(num_qubits, false)?))
 }
 
 fn holding(world: &'static World, amps: &[Amp]) -> ClusterDevice<'static> {

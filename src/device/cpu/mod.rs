@@ -34,13 +34,13 @@ pub fn check_environment() -> Result<()> {
     pool::check_environment().and(simd::check_environment())
 }
 
-pub struct CpuBackend {
+pub struct CpuDevice {
     state: State,
     /// None if the amplitudes are the caller's.
     _memory: Option<HostAmps>,
 }
 
-impl CpuBackend {
+impl CpuDevice {
     /// Every amplitude is zero.
     pub fn allocate(num_qubits: u32, threaded: bool) -> Result<Self> {
         let _turn = memory::allocation_turn(num_qubits);
@@ -84,7 +84,7 @@ fn on_host<'a>(operand: &'a Operand) -> Result<&'a [Amp]> {
     }
 }
 
-impl Device for CpuBackend {
+impl Device for CpuDevice {
     fn storage(&self) -> Storage {
         let (split, host) = (Split::whole(self.state.num_qubits), self.state.amps.at(0));
         Storage { place: Place::Host, split, host, device: std::ptr::null_mut() }

@@ -68,7 +68,7 @@ fn passes_match_the_reference_at_every_tile_size_and_effort() {
         let kinds = random.kinds();
         let ops: Vec<Op> = (0..4 + random.below(80)).map(|_| random.op(num_qubits, kinds)).collect();
         check(&mut random, num_qubits, &ops, |state| {
-            let mut device = CpuBackend { state: *state, _memory: None };
+            let mut device = CpuDevice { state: *state, _memory: None };
             let sweeps = crate::plan::plan(&ops, num_qubits, Shape { effort, ..tile::shape_with(state, tile) });
             sweeps.for_each(|sweep| device.run(Work::from(&sweep)).unwrap());
         });

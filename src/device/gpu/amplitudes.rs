@@ -14,7 +14,7 @@ const AMP_BYTES: u64 = size_of::<Amp>() as u64;
 /// Host operands that can be read in order come over 2^this amplitudes at a time.
 const STAGED_QUBITS: u32 = 21;
 
-pub struct GpuBackend {
+pub struct GpuDevice {
     /// Declared first, so that its work ends before the memory goes.
     pub(super) stream: Arc<Stream>,
     pub(super) address: u64,
@@ -25,7 +25,7 @@ pub struct GpuBackend {
 }
 
 // SAFETY: `mirror` points into memory that this device owns, or borrows exclusively.
-unsafe impl Send for GpuBackend {}
+unsafe impl Send for GpuDevice {}
 
 /// An operand's amplitudes in GPU memory.
 pub(super) struct Resident<'a> {
@@ -33,7 +33,7 @@ pub(super) struct Resident<'a> {
     _copy: Option<Scratch<'a>>,
 }
 
-impl GpuBackend {
+impl GpuDevice {
     /// Every amplitude is zero.
     pub fn allocate(num_qubits: u32) -> Result<Self> {
         let device = super::device()?;

@@ -1,6 +1,6 @@
 //! Sends each kind of work to the kernels that do it.
 
-use super::amplitudes::GpuBackend;
+use super::amplitudes::GpuDevice;
 use super::operations::{dense, gate, overwrite, pauli_sum, permute, reduce, sampling, sparse};
 use super::pass;
 use crate::device::work::parts;
@@ -27,7 +27,7 @@ fn untouched_bytes(amps: *mut [Amp]) -> u128 {
     (present.iter().filter(|&&flags| flags & 1 == 0).count() * page) as u128
 }
 
-impl Device for GpuBackend {
+impl Device for GpuDevice {
     fn storage(&self) -> Storage {
         let split = Split::whole(self.num_qubits);
         Storage { place: Place::Gpu, split, host: self.mirror, device: self.address as _ }

@@ -17,7 +17,7 @@ mod target;
 #[cfg(test)]
 mod tests;
 
-pub use amplitudes::GpuBackend;
+pub use amplitudes::GpuDevice;
 pub use catalogue::KernelBuilder;
 pub use runtime::take_unreported;
 pub use target::Vendor;

@@ -2,7 +2,7 @@
 
 use super::reduce;
 use super::walk::{GpuCoset, Site, bits, walker};
-use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::amplitudes::GpuDevice;
 use crate::device::gpu::kernel::{GpuAmp, Kernel};
 use crate::device::gpu::target::Vendor;
 use crate::device::{Coset, Operand, WideForm, WideOp};
@@ -75,13 +75,13 @@ struct Product {
 }
 
 /// Splits the qubits that tell groups apart into the lowest `count`, or all if there are fewer, and the rest.
-fn split_free(state: &GpuBackend, controls: Pattern, targets: &Qubits, count: u32) -> (u64, u64) {
+fn split_free(state: &GpuDevice, controls: Pattern, targets: &Qubits, count: u32) -> (u64, u64) {
     let free = lowest(state.num_qubits) & !controls.mask & !targets.mask();
     let near = deposit(lowest(count), free);
     (near, free ^ near)
 }
 
-fn tiles(state: &GpuBackend, controls: Pattern, targets: &Qubits) -> GroupTiles {
+fn tiles(state: &GpuDevice, controls: Pattern, targets: &Qubits) -> GroupTiles {
     let group_bits = TILE_QUBITS - targets.len() as u32;
     let (near, far) = split_free(state, controls, targets, group_bits);
     let tile = near | targets.mask();
@@ -103,9 +103,9 @@ fn tiles(state: &GpuBackend, controls: Pattern, targets: &Qubits) -> GroupTiles 
     }
 }
 
-pub fn apply(state: &GpuBackend, controls: Pattern, targets: &Qubits, matrix: &[C64]) -> Result<()> {
+pub fn apply(state: &GpuDevice, controls: Pattern, targets: &Qubits, matrix: &[C64]) -> Result<()> {
     fn launch<const CAPACITY: usize>(
-        state: &GpuBackend,
+        state: &GpuDevice,
         kernel: &Kernel,
         blocks: u64,
         tiles: GroupTiles,
@@ -130,7 +130,7 @@ pub fn apply(state: &GpuBackend, controls: Pattern, targets: &Qubits, matrix: &[
     launch::<LARGE>(state, &LARGE_DENSE, blocks, tiles, matrix)
 }
 
-pub fn apply_wide(state: &GpuBackend, op: &WideOp, transpose: bool) -> Result<()> {
+pub fn apply_wide(state: &GpuDevice, op: &WideOp, transpose: bool) -> Result<()> {
     let (num_targets, dimension) = (op.targets.len() as u32, 1 << op.targets.len());
     assert_eq!(op.elements.num_qubits, 2 * num_targets);
     let elements = state.resident(&op.elements)?;

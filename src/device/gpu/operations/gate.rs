@@ -3,7 +3,7 @@
 use super::dense;
 use super::walk::{Site, THREADS, blocks_for, walker};
 use crate::device::WideOp;
-use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::amplitudes::GpuDevice;
 use crate::device::gpu::kernel::{GpuAmp, GpuC64, Kernel};
 use crate::error::Result;
 use crate::op::{Action, Op};
@@ -62,7 +62,7 @@ struct WideDiagonal {
     conjugate: u64,
 }
 
-pub fn apply(state: &GpuBackend, op: &Op) -> Result<()> {
+pub fn apply(state: &GpuDevice, op: &Op) -> Result<()> {
     assert!(op.touched() < state.len());
     let controls = op.controls;
     match &op.action {
@@ -86,12 +86,12 @@ pub fn apply(state: &GpuBackend, op: &Op) -> Result<()> {
     }
 }
 
-fn matches(state: &GpuBackend, pattern: Pattern) -> u64 {
+fn matches(state: &GpuDevice, pattern: Pattern) -> u64 {
     state.len() >> pattern.mask.count_ones()
 }
 
 /// The first of each pair has 0 for the highest qubit of `flip`.
-fn mix(state: &GpuBackend, controls: Pattern, flip: u64, signs: u64, matrix: [C64; 4]) -> Result<()> {
+fn mix(state: &GpuDevice, controls: Pattern, flip: u64, signs: u64, matrix: [C64; 4]) -> Result<()> {
     let is_by_lanes = flip < SECTOR && controls.mask.is_multiple_of(SECTOR);
     let first = Pattern { mask: if is_by_lanes { 0 } else { 1 << flip.ilog2() }, value: 0 };
     launch_pairs(state, controls, first, flip, signs, matrix)
@@ -99,7 +99,7 @@ fn mix(state: &GpuBackend, controls: Pattern, flip: u64, signs: u64, matrix: [C6
 
 /// With no pattern for the `first` of each pair, each half has a lane of its own.
 fn launch_pairs(
-    state: &GpuBackend,
+    state: &GpuDevice,
     controls: Pattern,
     first: Pattern,
     flip: u64,
@@ -114,7 +114,7 @@ fn launch_pairs(
     unsafe { state.stream.launch(kernel, blocks_for(items), &pairs) }
 }
 
-fn scale(state: &GpuBackend, controls: Pattern, signs: u64, factors: [C64; 2]) -> Result<()> {
+fn scale(state: &GpuDevice, controls: Pattern, signs: u64, factors: [C64; 2]) -> Result<()> {
     let (at, count) = (Site::new(state.address, controls, members(signs).collect()), matches(state, controls));
     // SAFETY: every qubit is the state's.
     unsafe {
@@ -122,7 +122,7 @@ fn scale(state: &GpuBackend, controls: Pattern, signs: u64, factors: [C64; 2]) -
     }
 }
 
-fn select(state: &GpuBackend, controls: Pattern, targets: Qubits) -> Selection {
+fn select(state: &GpuDevice, controls: Pattern, targets: Qubits) -> Selection {
     let entry_of_item = [0, 1, 2, 3].map(|item| targets.gather(deposit(item * u64::from(THREADS), !controls.mask)));
     Selection { at: Site::new(state.address, controls, targets), count: matches(state, controls), entry_of_item }
 }
@@ -141,7 +141,7 @@ fn implied_controls(mut controls: Pattern, targets: &Qubits, entries: &[C64]) ->
 }
 
 /// The `controls` may cover some of the targets.
-fn diagonal(state: &GpuBackend, controls: Pattern, targets: &Qubits, entries: &[C64]) -> Result<()> {
+fn diagonal(state: &GpuDevice, controls: Pattern, targets: &Qubits, entries: &[C64]) -> Result<()> {
     let open: Qubits = members(targets.mask() & !controls.mask).collect();
     let entry = |number: usize| entries[targets.gather(controls.value | open.scatter(number as u64)) as usize];
     if open.len() <= 1 {
@@ -161,7 +161,7 @@ fn diagonal(state: &GpuBackend, controls: Pattern, targets: &Qubits, entries: &[
     unsafe { state.stream.launch(&DIAGONAL, blocks, &diagonal) }
 }
 
-pub fn wide_diagonal(state: &GpuBackend, op: &WideOp, exponent: C64) -> Result<()> {
+pub fn wide_diagonal(state: &GpuDevice, op: &WideOp, exponent: C64) -> Result<()> {
     assert_eq!(op.elements.num_qubits as usize, op.targets.len());
     let entries = state.resident(&op.elements)?;
     let selection = select(state, op.controls, op.targets);

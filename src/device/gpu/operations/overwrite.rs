@@ -2,7 +2,7 @@
 
 use super::reduce;
 use super::walk::{GpuCoset, GpuTerm, blocks_for, walker};
-use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::amplitudes::GpuDevice;
 use crate::device::gpu::kernel::{GpuC64, Kernel};
 use crate::device::{Amps, Coset, Fill, Operand};
 use crate::error::Result;
@@ -71,7 +71,7 @@ struct OuterProduct {
     row_bits: u64,
 }
 
-pub fn fill(state: &GpuBackend, fill: &Fill) -> Result<()> {
+pub fn fill(state: &GpuDevice, fill: &Fill) -> Result<()> {
     let (kernel, value, first, seed) = match *fill {
         Fill::Constant(value) => (&CONSTANT, value, 0, 0),
         Fill::Ramp { first } => (&RAMP, ZERO, first, 0),
@@ -84,7 +84,7 @@ pub fn fill(state: &GpuBackend, fill: &Fill) -> Result<()> {
     unsafe { state.stream.launch(kernel, blocks_for(state.len()), &filling) }
 }
 
-fn image(state: &GpuBackend, of: &Coset, sum: &[PauliTerm]) -> Result<()> {
+fn image(state: &GpuDevice, of: &Coset, sum: &[PauliTerm]) -> Result<()> {
     assert!(sum.iter().all(|term| reduce::reach(of, &[term.x]) < state.len()));
     // Terms whose masks differ by generators land on the same amplitudes, so one thread must add them up.
     let shift = |term: &&PauliTerm| of.generators.iter().fold(term.x, |x, generator| x.min(x ^ generator));
@@ -107,7 +107,7 @@ fn image(state: &GpuBackend, of: &Coset, sum: &[PauliTerm]) -> Result<()> {
     unsafe { state.stream.launch(&IMAGE, blocks_for(count), &image) }
 }
 
-pub fn combine(state: &GpuBackend, mut own: C64, others: &[(C64, Operand)]) -> Result<()> {
+pub fn combine(state: &GpuDevice, mut own: C64, others: &[(C64, Operand)]) -> Result<()> {
     // Host operands go first, so that nothing has changed if there is no room to bring them over.
     let mut on_gpu = Vec::new();
     for (factor, other) in others {
@@ -124,7 +124,7 @@ pub fn combine(state: &GpuBackend, mut own: C64, others: &[(C64, Operand)]) -> R
 }
 
 /// state = own · state + Σ factor · source, for sources at device addresses.
-fn accumulate(state: &GpuBackend, mut own: C64, mut sources: &[(C64, u64)]) -> Result<()> {
+fn accumulate(state: &GpuDevice, mut own: C64, mut sources: &[(C64, u64)]) -> Result<()> {
     if own == ZERO && sources.is_empty() {
         return fill(state, &Fill::Constant(ZERO));
     }
@@ -144,7 +144,7 @@ fn accumulate(state: &GpuBackend, mut own: C64, mut sources: &[(C64, u64)]) -> R
     Ok(())
 }
 
-pub fn add_outer_product(state: &GpuBackend, own: C64, factor: C64, rows: &Operand, columns: &Operand) -> Result<()> {
+pub fn add_outer_product(state: &GpuDevice, own: C64, factor: C64, rows: &Operand, columns: &Operand) -> Result<()> {
     assert_eq!(rows.num_qubits + columns.num_qubits, state.num_qubits);
     let row_bits = rows.num_qubits.into();
     let (rows, columns) = (state.resident(rows)?, state.resident(columns)?);

@@ -1,7 +1,7 @@
 //! Expectation values and images of Pauli sums. Each launch carries its terms by value.
 
 use crate::device::Operand;
-use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::amplitudes::GpuDevice;
 use crate::device::gpu::card::Card;
 use crate::device::gpu::kernel::{GpuAmp, Kernel, SourceFile, sources};
 use crate::error::Result;
@@ -157,7 +157,7 @@ fn batches(pass: &SumPass) -> Vec<TermBatch> {
     batches
 }
 
-pub fn expectations(state: &GpuBackend, sums: &[&[PauliTerm]]) -> Result<Vec<C64>> {
+pub fn expectations(state: &GpuDevice, sums: &[&[PauliTerm]]) -> Result<Vec<C64>> {
     let stream = &state.stream;
     let (reader, tile) = choose(stream.device, &READER, &SMALL_READER);
     let shape = SumShape { tile, pinned: PINNED, terms: usize::MAX };
@@ -196,7 +196,7 @@ pub fn expectations(state: &GpuBackend, sums: &[&[PauliTerm]]) -> Result<Vec<C64
     Ok(collect_expectations(&passes, &whole.collect::<Vec<_>>(), sums.len()))
 }
 
-pub fn add_image(state: &GpuBackend, source: &Operand, sum: &[PauliTerm]) -> Result<()> {
+pub fn add_image(state: &GpuDevice, source: &Operand, sum: &[PauliTerm]) -> Result<()> {
     assert_eq!(source.local_qubits(), state.num_qubits);
     let source = state.resident(source)?;
     let (kernel, tile) = choose(state.stream.device, &ADD_IMAGE, &SMALL_ADD_IMAGE);

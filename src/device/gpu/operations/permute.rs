@@ -1,7 +1,7 @@
 //! Sweeps that only move amplitudes.
 
 use super::walk::{BLOCK_BITS, GpuCoset, bits, walker};
-use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::amplitudes::GpuDevice;
 use crate::device::gpu::kernel::{Kernel, swizzle};
 use crate::error::Result;
 use crate::plan::Permutation;
@@ -34,7 +34,7 @@ fn numbering(outer: impl Iterator<Item = u8>) -> [u8; MAX_QUBITS] {
     bits
 }
 
-pub fn run(state: &GpuBackend, &Permutation { inner, ref destination }: &Permutation) -> Result<()> {
+pub fn run(state: &GpuDevice, &Permutation { inner, ref destination }: &Permutation) -> Result<()> {
     let to = |qubit: u8| bit(destination[usize::from(qubit)]);
     assert!(inner.count_ones() <= BLOCK_BITS && (0..state.num_qubits as u8).all(|qubit| to(qubit) < state.len()));
     let outer = lowest(state.num_qubits) & !inner;

@@ -1,7 +1,7 @@
 //! Sums. Their order depends only on their shape, never on the device or on timing.
 
 use super::walk::{GpuCoset, GpuTerm, THREAD_BITS, bits, walker};
-use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::amplitudes::GpuDevice;
 use crate::device::gpu::kernel::{GpuC64, Kernel};
 use crate::device::gpu::stream::{Scratch, Stream};
 use crate::device::{Coset, Measure, Operand, span_member};
@@ -140,18 +140,18 @@ unsafe fn reduce(
 
 /// # Safety
 /// As for [`reduce`].
-unsafe fn total(state: &GpuBackend, kernel: &Kernel, summand: Summand, base: u64, axes: Vec<SumAxis>) -> Result<C64> {
+unsafe fn total(state: &GpuDevice, kernel: &Kernel, summand: Summand, base: u64, axes: Vec<SumAxis>) -> Result<C64> {
     let (mut sum, result) = ([ZERO], state.stream.scratch(size_of::<C64>() as u64)?);
     // SAFETY: the caller's promise.
     unsafe { reduce(&state.stream, (kernel, summand), base, axes, (result.address, Format::C64))? };
     state.stream.read(result.address, &mut sum).map(|()| sum[0])
 }
 
-fn every_index(state: &GpuBackend) -> Vec<SumAxis> {
+fn every_index(state: &GpuDevice) -> Vec<SumAxis> {
     axes(bits(lowest(state.num_qubits)), &[])
 }
 
-pub fn bin_sums(state: &GpuBackend, over: &Coset, bins: &[u64], measure: Measure) -> Result<Vec<f64>> {
+pub fn bin_sums(state: &GpuDevice, over: &Coset, bins: &[u64], measure: Measure) -> Result<Vec<f64>> {
     assert!(reach(over, bins) < state.len());
     let summand = (if measure == Measure::Value { &VALUE } else { &NORM }, Summand::of(state.address, 0));
     let (near, far) = bins.split_at(bins.len().min(RETURNED_BITS));
@@ -179,14 +179,14 @@ pub fn add_rows(stream: &Stream, partials: &Scratch, part_bits: u32, bin_bits: u
 }
 
 /// Writes an amplitude for each bin at `results`. The caller has checked that the bins lie in `source`.
-pub fn sum_into(state: &GpuBackend, results: u64, source: u64, over: &Coset, bins: &[u64]) -> Result<()> {
+pub fn sum_into(state: &GpuDevice, results: u64, source: u64, over: &Coset, bins: &[u64]) -> Result<()> {
     let axes = axes(over.generators.iter().copied(), bins);
     // SAFETY: as the caller has checked.
     unsafe { reduce(&state.stream, (&VALUE, Summand::of(source, 0)), over.base, axes, (results, Format::Amp)) }
 }
 
 pub fn weighted_sum(
-    state: &GpuBackend,
+    state: &GpuDevice,
     over: &Coset,
     measure: Measure,
     weights: &Operand,
@@ -204,7 +204,7 @@ pub fn weighted_sum(
     unsafe { total(state, kernel, summand, over.base, axes(over.generators.iter().copied(), &[])) }
 }
 
-pub fn image_sum(state: &GpuBackend, over: &Coset, sum: &[PauliTerm]) -> Result<C64> {
+pub fn image_sum(state: &GpuDevice, over: &Coset, sum: &[PauliTerm]) -> Result<C64> {
     assert!(sum.iter().all(|term| reach(over, &[term.x]) < state.len()));
     if sum.is_empty() {
         return Ok(ZERO);
@@ -218,7 +218,7 @@ pub fn image_sum(state: &GpuBackend, over: &Coset, sum: &[PauliTerm]) -> Result<
 }
 
 /// Sums a function of each amplitude and the matching one of `other`.
-fn compare(state: &GpuBackend, kernel: &Kernel, factor: C64, other: &Operand) -> Result<C64> {
+fn compare(state: &GpuDevice, kernel: &Kernel, factor: C64, other: &Operand) -> Result<C64> {
     let mut sum = ZERO;
     state.zip(other, |part, address| {
         let summand = Summand { exponent: GpuC64(factor), ..Summand::of(part.address, address) };
@@ -229,15 +229,15 @@ fn compare(state: &GpuBackend, kernel: &Kernel, factor: C64, other: &Operand) ->
     Ok(sum)
 }
 
-pub fn inner_product(state: &GpuBackend, other: &Operand) -> Result<C64> {
+pub fn inner_product(state: &GpuDevice, other: &Operand) -> Result<C64> {
     compare(state, &OVERLAP, ONE, other)
 }
 
-pub fn distance_squared(state: &GpuBackend, factor: C64, other: &Operand) -> Result<C64> {
+pub fn distance_squared(state: &GpuDevice, factor: C64, other: &Operand) -> Result<C64> {
     compare(state, &DISTANCE, factor, other)
 }
 
-pub fn sandwich(state: &GpuBackend, rows: &Operand, columns: &Operand) -> Result<C64> {
+pub fn sandwich(state: &GpuDevice, rows: &Operand, columns: &Operand) -> Result<C64> {
     assert_eq!(rows.num_qubits + columns.num_qubits, state.num_qubits);
     let argument = rows.num_qubits.into();
     let (rows, columns) = (state.resident(rows)?, state.resident(columns)?);

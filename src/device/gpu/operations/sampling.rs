@@ -1,7 +1,7 @@
 //! Finds where shots land within their blocks.
 
 use crate::device::Shot;
-use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::amplitudes::GpuDevice;
 use crate::device::gpu::kernel::{Kernel, sources};
 use crate::error::Result;
 
@@ -20,7 +20,7 @@ struct Locate {
     block_len: u64,
 }
 
-pub fn locate(state: &GpuBackend, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
+pub fn locate(state: &GpuDevice, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
     let (stream, num_shots, block_len) = (&state.stream, shots.len() as u64, 1 << block_qubits);
     assert!(shots.iter().all(|shot| shot.first + block_len <= state.len()));
     let mut indices = vec![0; shots.len()];

@@ -2,7 +2,7 @@
 
 use super::cusparse::{Cusparse, Slab};
 use crate::device::Operand;
-use crate::device::gpu::amplitudes::GpuBackend;
+use crate::device::gpu::amplitudes::GpuDevice;
 use crate::device::gpu::card::Buffer;
 use crate::device::gpu::kernel::{Kernel, sources};
 use crate::device::gpu::stream::Stream;
@@ -72,7 +72,7 @@ fn on_device<'a>(stream: &Stream, csr: &'a Csr) -> Result<&'a DeviceCopy> {
     Ok(csr.on_device.get().and_then(|copy| copy.downcast_ref()).expect("it was copied above"))
 }
 
-pub fn add_image(state: &GpuBackend, source: &Operand, matrix: &Sparse) -> Result<()> {
+pub fn add_image(state: &GpuDevice, source: &Operand, matrix: &Sparse) -> Result<()> {
     assert_eq!(source.num_qubits, state.num_qubits);
     let (stream, vectors, vector_qubits) = (&state.stream, state.resident(source)?, matrix.num_qubits);
     let cusparse = (state.num_qubits == vector_qubits).then(|| Cusparse::find(stream.device)).flatten();
@@ -96,7 +96,7 @@ pub fn add_image(state: &GpuBackend, source: &Operand, matrix: &Sparse) -> Resul
     Ok(())
 }
 
-pub fn trace(state: &GpuBackend, matrix: &Sparse) -> Result<C64> {
+pub fn trace(state: &GpuDevice, matrix: &Sparse) -> Result<C64> {
     let (stream, vector_qubits) = (&state.stream, matrix.num_qubits);
     let of_block = |CsrBlock { row, column, csr }: &CsrBlock| {
         let count = csr.side;

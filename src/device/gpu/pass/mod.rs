@@ -8,7 +8,7 @@ mod tests;
 
 pub(super) use program::Draft;
 
-use super::GpuBackend;
+use super::GpuDevice;
 use super::card::Card;
 use super::kernel::{Kernel, sources};
 use super::target::Vendor;
@@ -101,11 +101,11 @@ fn encode_with(card: &Card, num_qubits: u32, size: TileSize, pass: &Pass, bins: 
     Encoder::new(pass, num_qubits, size, has_tensor_cores(card, size)).run(bins)
 }
 
-pub(super) fn launch(state: &GpuBackend, drafts: &[Draft]) -> Result<()> {
+pub(super) fn launch(state: &GpuDevice, drafts: &[Draft]) -> Result<()> {
     drafts.iter().try_for_each(|draft| launch_one(state, draft, draft.outside.count_ones()))
 }
 
-fn launch_one(state: &GpuBackend, draft: &Draft, block_bits: u32) -> Result<()> {
+fn launch_one(state: &GpuDevice, draft: &Draft, block_bits: u32) -> Result<()> {
     let kernel = match draft.size {
         TileSize::Full => &FULL,
         TileSize::Half => &HALF,
@@ -118,12 +118,12 @@ fn launch_one(state: &GpuBackend, draft: &Draft, block_bits: u32) -> Result<()> 
 }
 
 /// Runs `pass`, and returns the sum of |amplitude|² over the tiles that run, for each value of `bins` as it stores them.
-pub(super) fn run_pass_summing(state: &GpuBackend, pass: &Pass, bins: &Qubits) -> Result<Vec<f64>> {
+pub(super) fn run_pass_summing(state: &GpuDevice, pass: &Pass, bins: &Qubits) -> Result<Vec<f64>> {
     let card = state.stream.device;
     launch_summing(state, encode_with(card, state.num_qubits, tile_size(card), pass, bins))
 }
 
-fn launch_summing(state: &GpuBackend, mut drafts: Vec<Draft>) -> Result<Vec<f64>> {
+fn launch_summing(state: &GpuDevice, mut drafts: Vec<Draft>) -> Result<Vec<f64>> {
     let mut last = drafts.pop().expect("there is a program");
     let (warp_bits, bin_bits) = (last.size.threads().ilog2() - LANE_BITS as u32, last.sink.num_bins);
     let block_bits = last.outside.count_ones().min(PARTIAL_BITS - warp_bits - bin_bits);

@@ -11,8 +11,8 @@ use crate::qubits::lowest;
 use rand_mt::Mt64;
 
 /// Runs `work` on a state that starts as `amps`, and returns what that becomes.
-fn on_device<R>(amps: &[Amp], work: impl FnOnce(&mut GpuBackend) -> Result<R>) -> (Vec<Amp>, R) {
-    let (mut state, mut end) = (GpuBackend::allocate(amps.len().ilog2()).unwrap(), amps.to_vec());
+fn on_device<R>(amps: &[Amp], work: impl FnOnce(&mut GpuDevice) -> Result<R>) -> (Vec<Amp>, R) {
+    let (mut state, mut end) = (GpuDevice::allocate(amps.len().ilog2()).unwrap(), amps.to_vec());
     state.stream.write(state.address, amps).unwrap();
     let result = work(&mut state).unwrap();
     state.stream.read(state.address, &mut end).unwrap();
