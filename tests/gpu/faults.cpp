@@ -1,5 +1,7 @@
 // Fails every call that the tour makes to the stand-in driver, in every way. The process forks at each call, and the
 // child meets the failure, plays its scene to the end and once more, and cleans up.
+//
+// Most calls only enter or leave the context around another. Without the argument `all`, one in seven of those is failed.
 #include "stand_in/stand_in.hpp"
 #include "tour.hpp"
 
@@ -17,7 +19,7 @@ namespace {
 
 Tour tour;
 int numTried = 0, numFailed = 0;
-bool hasRecovered = false;
+bool hasRecovered = false, failsAll = false;
 
 bool isChild() { return standIn().callToFail; }
 
@@ -28,7 +30,10 @@ void require(bool condition, const std::string& otherwise) {
     std::exit(1);
 }
 
-void forkForEachFailure(bool isQueued) {
+void forkForEachFailure(const std::string& call, bool isQueued) {
+    static int numContextCalls = 0;
+    bool isForContext = call.find("Current_v2") != call.npos || call == "hipGetDevice" || call == "hipSetDevice";
+    if (isForContext && numContextCalls++ % 7 && !failsAll) return;
     for (Failure failure : {Failure::AT_ONCE, Failure::LATE, Failure::STICKY}) {
         if (isChild() || (failure == Failure::LATE && !isQueued)) continue;
         std::fflush(stdout);
@@ -81,7 +86,8 @@ void play(const std::string& name, const Tour::Action& scene) {
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+    failsAll = argc > 1 && argv[1] == std::string("all");
     if (standIn().isAmd()) require(proveKernels(), "the tour failed with no fault");
     watchErrors(tour);
     tour.makeCall = makeCall, tour.play = play;

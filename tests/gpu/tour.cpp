@@ -267,6 +267,8 @@ void Tour::oneState(int n) {
     play("reversal", [&] {
         start.prepare(q);
         for (int qubit = 0; qubit < n / 2; qubit++) CALL(applySwap(q, qubit, n - 1 - qubit));
+        // Until the amplitudes must be seen in order, swaps move nothing.
+        CALL(syncQuESTEnv());
         expectAmps(q, Product{n, start.highest, start.lowest});
     });
     play("copies", [&] {

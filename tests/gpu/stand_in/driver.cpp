@@ -52,7 +52,7 @@ unsigned maxBlocks() { return standIn().computes ? MAX_COMPUTED_BLOCKS : INT32_M
 
 bool isDueToFail(const char* name, bool isQueued = false) {
     standIn().numCalls++;
-    standIn().beforeCall(isQueued);
+    standIn().beforeCall(name, isQueued);
     if (standIn().numCalls != standIn().callToFail) return false;
     standIn().failedCall = name;
     return true;

@@ -27,7 +27,7 @@ struct StandIn {
     // Without this, memory is only addresses and kernels are only checked, so a state can have any size.
     bool computes = true;
     // Calls are numbered from 1. This hook runs once a call is counted, and may still choose to fail it.
-    void (*beforeCall)(bool isQueued) = [](bool) {};
+    void (*beforeCall)(const std::string& name, bool isQueued) = [](const std::string&, bool) {};
     long callToFail = 0;
     Failure failure = Failure::AT_ONCE;
     int failureCode = 999, stickyCode = 700;
