@@ -62,8 +62,15 @@ impl PauliTerm {
 }
 
 impl Action {
+    #[inline(always)]
     pub fn scaling(factor: C64) -> Self {
-        Self::Diagonal { targets: Qubits::default(), entries: Elements::from_slice(&[factor]) }
+        Self::Diagonal { targets: Qubits::default(), entries: Elements::from_buf_and_len([factor; 4], 1) }
+    }
+
+    /// A row-major matrix on one qubit.
+    #[inline(always)]
+    pub fn on_one(target: u8, matrix: [C64; 4]) -> Self {
+        Self::Dense { targets: Qubits::one(target), matrix: Elements::from_buf(matrix) }
     }
 }
 

@@ -13,6 +13,13 @@ pub struct Qubits {
 }
 
 impl Qubits {
+    #[inline(always)]
+    pub fn one(qubit: u8) -> Self {
+        let mut entries = [0; MAX_QUBITS];
+        entries[0] = qubit;
+        Self { len: 1, entries }
+    }
+
     pub fn push(&mut self, qubit: u8) {
         self.entries[self.len as usize] = qubit;
         self.len += 1;

@@ -146,7 +146,7 @@ impl Known {
         let projectors = members(lowest(device.num_qubits())).filter_map(|qubit| {
             let position = bit(self.placement.position_of(qubit));
             let entries = if stored.value & position == 0 { [ONE, ZERO] } else { [ZERO, ONE] };
-            let projector = || Action::Diagonal { targets: Qubits::from_iter([qubit]), entries: entries[..].into() };
+            let projector = || Action::Diagonal { targets: Qubits::one(qubit), entries: entries[..].into() };
             (uncleared & position != 0).then(|| projector().into())
         });
         ops.splice(..0, projectors);

@@ -214,7 +214,7 @@ fn programs_from_product_states_match_the_reference() {
 }
 
 fn on(qubit: u8, matrix: [f64; 4]) -> Op {
-    Action::Dense { targets: Qubits::from_iter([qubit]), matrix: matrix.map(C64::from).into() }.into()
+    Action::on_one(qubit, matrix.map(C64::from)).into()
 }
 
 fn hadamard(qubit: u8) -> Op {

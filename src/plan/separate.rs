@@ -195,7 +195,7 @@ impl Separate {
             let ([zero, one], is_stored_at_one) = (self.amps(qubit), self.stored.value & bit(qubit) != 0);
             let (here, there) = if is_stored_at_one { (one, zero) } else { (zero, one) };
             let action = if self.is_stored_as_ones {
-                Action::Diagonal { targets: Qubits::from_iter([qubit]), entries: [zero, one][..].into() }
+                Action::Diagonal { targets: Qubits::one(qubit), entries: [zero, one][..].into() }
             } else if there == ZERO {
                 self.scale *= here;
                 continue;
@@ -208,7 +208,7 @@ impl Separate {
                     false => [zero, -one.conj(), one, zero.conj()],
                     true => [one.conj(), zero, -zero.conj(), one],
                 };
-                Action::Dense { targets: Qubits::from_iter([qubit]), matrix: matrix.into() }
+                Action::on_one(qubit, matrix)
             };
             stored_ops.push(action.into());
         }

@@ -18,6 +18,7 @@ pub(super) fn is_mild(phase: C64) -> bool {
 }
 
 /// cos(phase)·I + i·sin(phase)·P
+#[inline(always)]
 pub(super) fn one_action(string: PauliTerm, phase: C64) -> Action {
     let (sin, cos) = if phase.im == 0.0 {
         let (sin, cos) = phase.re.sin_cos();

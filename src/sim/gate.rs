@@ -185,9 +185,10 @@ impl<'a> Gate<'a> {
         Ok(())
     }
 
-    #[inline]
+    // Each arm builds its Op where it is returned: a copy of what has only just been written stalls the processor.
+    #[inline(always)]
     pub(super) fn lower(&self, register: &Register) -> Result<Lowered<'a>> {
-        let mut controls = register.controls(self.controls)?;
+        let controls = register.controls(self.controls)?;
         let (targets, gate): (&[i32], _) = match &self.operation {
             Operation::On(targets, gate) => (targets, gate),
             &Operation::String(string, angle) => {
@@ -195,7 +196,7 @@ impl<'a> Gate<'a> {
                 let string = pauli::unit(string.x, string.z);
                 return Ok(match angle {
                     Some(angle) => Lowered::exponential(controls, string, check::finite(angle, "angle")? * -0.5),
-                    None => Lowered::Op(Op { controls, action: turn(string, None)? }),
+                    None => Lowered::Op(Op { controls, action: Action::Pauli { identity: ZERO, term: string } }),
                 });
             }
         };
@@ -203,27 +204,39 @@ impl<'a> Gate<'a> {
         let shared = mask & controls.mask;
         ensure!(shared == 0, "A qubit appeared among both the control and target qubits: {}.", shared.ilog2());
 
-        let mut phase = |factor| {
-            controls = Pattern { mask: controls.mask | mask, value: controls.value | mask };
-            Action::scaling(factor)
-        };
-        let action = match *gate {
-            Targeted::Paulis(axis, angle) => turn(axis.on(mask), angle)?,
-            Targeted::Phase(factor) => phase(factor),
-            Targeted::PhaseShift(angle) => phase(C64::cis(check::finite(angle, "angle")?)),
+        let all_ones = controls.and(Pattern::ones(mask));
+        match *gate {
+            Targeted::Paulis(axis, None) => {
+                Ok(Lowered::Op(Op { controls, action: Action::Pauli { identity: ZERO, term: axis.on(mask) } }))
+            }
+            Targeted::Paulis(axis, Some(angle)) => {
+                let phase = C64::from(check::finite(angle, "angle")? * -0.5);
+                Ok(Lowered::Op(Op { controls, action: exponential::one_action(axis.on(mask), phase) }))
+            }
+            Targeted::Phase(factor) => Ok(Lowered::Op(Op { controls: all_ones, action: Action::scaling(factor) })),
+            Targeted::PhaseShift(angle) => {
+                let factor = C64::cis(check::finite(angle, "angle")?);
+                Ok(Lowered::Op(Op { controls: all_ones, action: Action::scaling(factor) }))
+            }
             Targeted::Rotation(angle, axis) => {
                 let (sin, cos) = (check::finite(angle, "angle")? / 2.0).sin_cos();
                 let [x, y, z] = direction(axis)?.map(|component| component * sin);
                 let matrix = [C64::new(cos, -z), C64::new(-y, -x), C64::new(y, -x), C64::new(cos, z)];
-                register.dense(in_order(targets), &matrix)?
+                Ok(Lowered::Op(Op { controls, action: Action::on_one(targets[0] as u8, matrix) }))
             }
-            Targeted::Swap => Action::Swap(targets[0] as u8, targets[1] as u8),
-            Targeted::Constant(matrix) => register.dense(in_order(targets), matrix)?,
+            Targeted::Swap => {
+                Ok(Lowered::Op(Op { controls, action: Action::Swap(targets[0] as u8, targets[1] as u8) }))
+            }
+            Targeted::Constant(&[a, b, c, d]) => {
+                Ok(Lowered::Op(Op { controls, action: Action::on_one(targets[0] as u8, [a, b, c, d]) }))
+            }
+            Targeted::Constant(matrix) => {
+                Ok(Lowered::Op(Op { controls, action: register.dense(in_order(targets), matrix)? }))
+            }
             Targeted::Matrix(matrix, exponent) => {
-                return register.lower_matrix(controls, in_order(targets), matrix, exponent);
+                register.lower_matrix(controls, targets.iter().map(|&target| target as u8), matrix, exponent)
             }
-        };
-        Ok(Lowered::Op(Op { controls, action }))
+        }
     }
 
     /// The generator of a gate with an angle, given the Op that it became.
@@ -256,14 +269,6 @@ impl Lowered<'_> {
     }
 }
 
-#[inline]
-fn turn(string: PauliTerm, angle: Option<f64>) -> Result<Action> {
-    Ok(match angle {
-        Some(angle) => exponential::one_action(string, (check::finite(angle, "angle")? * -0.5).into()),
-        None => Action::Pauli { identity: ZERO, term: string },
-    })
-}
-
 fn direction(axis @ [x, y, z]: [f64; 3]) -> Result<[f64; 3]> {
     let length = x.hypot(y).hypot(z);
     ensure!(check::significant(length), "Invalid axis ({x}, {y}, {z}): it must be finite and not the zero vector.");
@@ -294,7 +299,7 @@ impl Register {
     pub(super) fn lower_matrix<'a>(
         &self,
         controls: Pattern,
-        targets: Qubits,
+        mut targets: impl ExactSizeIterator<Item = u8>,
         matrix: &'a dyn Matrix,
         exponent: C64,
     ) -> Result<Lowered<'a>> {
@@ -310,6 +315,12 @@ impl Register {
             self.require_room_to_mix(count)?;
         }
         let elements = matrix.elements();
+        if let (1, &[a, b, c, d]) = (count, elements)
+            && let Some(target) = targets.next()
+        {
+            return Ok(Lowered::Op(Op { controls, action: Action::on_one(target, [a, b, c, d].map(widen)) }));
+        }
+        let targets = targets.collect();
         if elements.len() as u64 == size && count <= if is_dense { MAX_DENSE_TARGETS } else { MAX_DIAGONAL_TARGETS } {
             let mut owned = Elements::from_elem(ZERO, elements.len());
             owned.iter_mut().zip(elements).for_each(|(to, &from)| *to = widen(from));

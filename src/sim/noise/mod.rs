@@ -171,7 +171,7 @@ impl Register {
             return self.draw_from(targets, &Channel::of_superoperator(qubits.len(), superoperator.elements())?);
         }
         let qubits = self.rows_and_columns(&qubits);
-        let lowered = self.lower_matrix(Pattern::ANY, qubits, superoperator, ONE)?;
+        let lowered = self.lower_matrix(Pattern::ANY, qubits.iter().copied(), superoperator, ONE)?;
         self.begin_change(CHANNEL)?;
         self.act(Side::Left, lowered)?;
         self.end_call()
