@@ -1,13 +1,16 @@
 //! The four kinds of operation that everything done in place is lowered to.
 
 use crate::precision::C64;
-use crate::qubits::{Pattern, Qubits, bit, odd, relabel};
+use crate::qubits::{Pattern, QubitList, bit, odd, relabel};
 use smallvec::SmallVec;
 
 /// Wider matrices are borrowed, as a [`WideOp`](crate::device::WideOp).
 pub const MAX_DENSE_TARGETS: usize = 5;
 /// Wider diagonals are borrowed, as a [`WideOp`](crate::device::WideOp).
 pub const MAX_DIAGONAL_TARGETS: usize = 8;
+
+/// Short, since every gate's Op is copied several times.
+pub type Targets = QubitList<MAX_DIAGONAL_TARGETS>;
 
 /// A one-qubit matrix needs no allocation. Room for more would cost every gate more in copying than it saves.
 pub type Elements = SmallVec<[C64; 4]>;
@@ -25,12 +28,12 @@ pub struct Op {
 pub enum Action {
     /// Row-major, on one or more targets.
     Dense {
-        targets: Qubits,
+        targets: Targets,
         matrix: Elements,
     },
     /// With no targets, this multiplies by its one entry.
     Diagonal {
-        targets: Qubits,
+        targets: Targets,
         entries: Elements,
     },
     /// `identity · I + term`.
@@ -64,13 +67,13 @@ impl PauliTerm {
 impl Action {
     #[inline(always)]
     pub fn scaling(factor: C64) -> Self {
-        Self::Diagonal { targets: Qubits::default(), entries: Elements::from_buf_and_len([factor; 4], 1) }
+        Self::Diagonal { targets: Targets::default(), entries: Elements::from_buf_and_len([factor; 4], 1) }
     }
 
     /// A row-major matrix on one qubit.
     #[inline(always)]
     pub fn on_one(target: u8, matrix: [C64; 4]) -> Self {
-        Self::Dense { targets: Qubits::one(target), matrix: Elements::from_buf(matrix) }
+        Self::Dense { targets: Targets::one(target), matrix: Elements::from_buf(matrix) }
     }
 }
 
@@ -118,7 +121,7 @@ impl Op {
         self.controls = self.controls.without(known.mask);
         match &mut self.action {
             Action::Diagonal { targets, entries } if targets.mask() & known.mask != 0 => {
-                let free: Qubits = targets.iter().copied().filter(|&target| bit(target) & known.mask == 0).collect();
+                let free: Targets = targets.iter().copied().filter(|&target| bit(target) & known.mask == 0).collect();
                 let entry = |number| entries[targets.gather(free.scatter(number) | known.value) as usize];
                 (*entries, *targets) = ((0..1 << free.len()).map(entry).collect(), free);
             }

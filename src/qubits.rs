@@ -4,18 +4,25 @@ use bytemuck::{Pod, Zeroable};
 
 pub const MAX_QUBITS: usize = 64;
 
-/// An ordered list of qubits. Kernels take it by value.
-#[derive(Clone, Copy, Pod, Zeroable)]
+/// An ordered list of at most `N` qubits. Kernels take the full-sized one by value.
+#[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Qubits {
+pub struct QubitList<const N: usize> {
     len: u32,
-    entries: [u8; MAX_QUBITS],
+    entries: [u8; N],
 }
 
-impl Qubits {
+pub type Qubits = QubitList<MAX_QUBITS>;
+
+// SAFETY: it is integers, with no padding.
+unsafe impl Zeroable for Qubits {}
+// SAFETY: as above.
+unsafe impl Pod for Qubits {}
+
+impl<const N: usize> QubitList<N> {
     #[inline(always)]
     pub fn one(qubit: u8) -> Self {
-        let mut entries = [0; MAX_QUBITS];
+        let mut entries = [0; N];
         entries[0] = qubit;
         Self { len: 1, entries }
     }
@@ -23,6 +30,11 @@ impl Qubits {
     pub fn push(&mut self, qubit: u8) {
         self.entries[self.len as usize] = qubit;
         self.len += 1;
+    }
+
+    /// The same qubits in a list of another capacity.
+    pub fn resized<const M: usize>(&self) -> QubitList<M> {
+        self.iter().copied().collect()
     }
 
     pub fn mask(&self) -> u64 {
@@ -40,13 +52,13 @@ impl Qubits {
     }
 }
 
-impl Default for Qubits {
+impl<const N: usize> Default for QubitList<N> {
     fn default() -> Self {
-        Self::zeroed()
+        Self { len: 0, entries: [0; N] }
     }
 }
 
-impl std::ops::Deref for Qubits {
+impl<const N: usize> std::ops::Deref for QubitList<N> {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
@@ -54,7 +66,7 @@ impl std::ops::Deref for Qubits {
     }
 }
 
-impl FromIterator<u8> for Qubits {
+impl<const N: usize> FromIterator<u8> for QubitList<N> {
     fn from_iter<I: IntoIterator<Item = u8>>(qubits: I) -> Self {
         let mut list = Self::default();
         qubits.into_iter().for_each(|qubit| list.push(qubit));
@@ -62,7 +74,7 @@ impl FromIterator<u8> for Qubits {
     }
 }
 
-impl std::fmt::Debug for Qubits {
+impl<const N: usize> std::fmt::Debug for QubitList<N> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         (**self).fmt(f)
     }

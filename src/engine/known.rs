@@ -3,11 +3,11 @@
 use super::run::{Planner, Sink};
 use crate::device::{Device, Fill};
 use crate::error::Result;
-use crate::op::{Action, Op};
+use crate::op::{Action, Op, Targets};
 use crate::plan::separate::Separate;
 use crate::plan::{Goal, Placement, joining};
 use crate::precision::{Amp, C64, ONE, ZERO};
-use crate::qubits::{Pattern, Qubits, bit, lowest, members};
+use crate::qubits::{Pattern, bit, lowest, members};
 
 /// A pending scale stays within this factor of 1, so that the stored amplitudes keep their range.
 const MAX_SCALE: f64 = 256.0;
@@ -146,7 +146,7 @@ impl Known {
         let projectors = members(lowest(device.num_qubits())).filter_map(|qubit| {
             let position = bit(self.placement.position_of(qubit));
             let entries = if stored.value & position == 0 { [ONE, ZERO] } else { [ZERO, ONE] };
-            let projector = || Action::Diagonal { targets: Qubits::one(qubit), entries: entries[..].into() };
+            let projector = || Action::Diagonal { targets: Targets::one(qubit), entries: entries[..].into() };
             (uncleared & position != 0).then(|| projector().into())
         });
         ops.splice(..0, projectors);

@@ -5,9 +5,9 @@
 //! that 0 or 1 to its amplitudes. Ranks store a separate qubit as |0⟩ + |1⟩ instead, so that this gate is a diagonal.
 
 use super::matrix::{Matrix2, element};
-use crate::op::{Action, Op, PauliTerm};
+use crate::op::{Action, Op, PauliTerm, Targets};
 use crate::precision::{C64, ONE, Real, ZERO, quotient, widen_real};
-use crate::qubits::{Pattern, Qubits, bit, deposit, lowest, members};
+use crate::qubits::{Pattern, bit, deposit, lowest, members};
 use smallvec::SmallVec;
 
 /// A gate's elements are known to about this share of their size.
@@ -195,7 +195,7 @@ impl Separate {
             let ([zero, one], is_stored_at_one) = (self.amps(qubit), self.stored.value & bit(qubit) != 0);
             let (here, there) = if is_stored_at_one { (one, zero) } else { (zero, one) };
             let action = if self.is_stored_as_ones {
-                Action::Diagonal { targets: Qubits::one(qubit), entries: [zero, one][..].into() }
+                Action::Diagonal { targets: Targets::one(qubit), entries: [zero, one][..].into() }
             } else if there == ZERO {
                 self.scale *= here;
                 continue;

@@ -2,8 +2,7 @@
 
 use super::batches::MAX_BATCH;
 use super::*;
-use crate::op::Op;
-use crate::op::{Action, Elements, PauliTerm};
+use crate::op::{Action, Elements, Op, PauliTerm, Targets};
 use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, narrow_real, widen, widen_real};
 use crate::qubits::{Pattern, Qubits, bit, lowest, members, odd, relabel};
 use rand_mt::Mt64;
@@ -50,7 +49,7 @@ impl Random {
     /// An Op of one of the `kinds`, given as a set.
     pub fn op(&mut self, num_qubits: u32, kinds: u64) -> Op {
         let qubits = self.qubits(num_qubits);
-        let first = |count: u32| qubits[..count as usize].iter().copied().collect::<Qubits>();
+        let first = |count: u32| qubits[..count as usize].iter().copied().collect::<Targets>();
         let last = |count: u32| qubits.iter().rev().take(count as usize).map(|&qubit| bit(qubit)).sum::<u64>();
         let dense = |count, matrix| Action::Dense { targets: first(count), matrix };
         let diagonal = |count, entries| Action::Diagonal { targets: first(count), entries };
@@ -203,7 +202,7 @@ impl Machine {
                 let (mut seen, mut last) = (0, 0);
                 for pair in pairs {
                     let op = Op::from(Action::Dense {
-                        targets: Qubits::from_iter(pair.targets),
+                        targets: Targets::from_iter(pair.targets),
                         matrix: pair.matrix[..].into(),
                     });
                     assert!(seen == 0 || (op.moved() & last != 0 && op.moved() & !seen != 0));
@@ -418,7 +417,7 @@ fn any_order_of_many_qubits_is_restored() {
 fn a_fourier_transform_of_thirty_qubits_takes_four_sweeps() {
     let mut ops = Vec::new();
     for target in (0..30).rev() {
-        let targets = Qubits::from_iter([target]);
+        let targets = Targets::one(target);
         ops.push(Action::Dense { targets, matrix: [ONE, ONE, ONE, -ONE].into_iter().collect() }.into());
         ops.extend((0..target).map(|control| {
             let entries = [ONE, C64::cis(0.5f64.powi((target - control).into()))].into_iter().collect();

@@ -1,9 +1,9 @@
 //! exp(i·phase·P) for a Hermitian Pauli string P, in a form that keeps both of its eigenvalues.
 
 use super::pauli::{product, unit};
-use crate::op::{Action, MAX_DIAGONAL_TARGETS, PauliTerm};
+use crate::op::{Action, MAX_DIAGONAL_TARGETS, PauliTerm, Targets};
 use crate::precision::{C64, ONE};
-use crate::qubits::{Qubits, members, odd};
+use crate::qubits::{members, odd};
 
 /// cos·I + i·sin·P finds the smaller eigenvalue as a difference, and so loses a factor of exp(2·|Im phase|) in
 /// accuracy. Up to this that is three bits.
@@ -33,7 +33,7 @@ pub(super) fn one_action(string: PauliTerm, phase: C64) -> Action {
 pub(super) fn actions(string: PauliTerm, phase: C64) -> Vec<Action> {
     let eigenvalues = [C64::I * phase, -C64::I * phase].map(C64::exp);
     let diagonal = |qubits: u64, scale: f64| {
-        let targets: Qubits = members(qubits).collect();
+        let targets: Targets = members(qubits).collect();
         let entries = (0..1 << targets.len()).map(|bits| eigenvalues[usize::from(odd(bits))] * scale).collect();
         Action::Diagonal { targets, entries }
     };

@@ -292,7 +292,7 @@ impl Register {
     #[inline]
     pub(super) fn dense(&self, targets: Qubits, matrix: &[C64]) -> Result<Action> {
         self.require_room_to_mix(targets.len())?;
-        Ok(Action::Dense { targets, matrix: Elements::from_slice(matrix) })
+        Ok(Action::Dense { targets: targets.resized(), matrix: Elements::from_slice(matrix) })
     }
 
     /// An Op that owns a copy of a small matrix, or else one that borrows it.
@@ -320,13 +320,13 @@ impl Register {
         {
             return Ok(Lowered::Op(Op { controls, action: Action::on_one(target, [a, b, c, d].map(widen)) }));
         }
-        let targets = targets.collect();
         if elements.len() as u64 == size && count <= if is_dense { MAX_DENSE_TARGETS } else { MAX_DIAGONAL_TARGETS } {
             let mut owned = Elements::from_elem(ZERO, elements.len());
             owned.iter_mut().zip(elements).for_each(|(to, &from)| *to = widen(from));
             if exponent != ONE {
                 owned.iter_mut().for_each(|element| *element = power(*element, exponent));
             }
+            let targets = targets.collect();
             let action = match is_dense {
                 true => Action::Dense { targets, matrix: owned },
                 false => Action::Diagonal { targets, entries: owned },
@@ -334,7 +334,13 @@ impl Register {
             return Ok(Lowered::Op(Op { controls, action }));
         }
         let form = if is_dense { WideForm::Dense { transpose: false } } else { WideForm::Diagonal { exponent } };
-        Ok(Lowered::Wide(WideOp { controls, targets, elements: self.borrow(matrix)?, form, conjugate: false }))
+        Ok(Lowered::Wide(WideOp {
+            controls,
+            targets: targets.collect(),
+            elements: self.borrow(matrix)?,
+            form,
+            conjugate: false,
+        }))
     }
 
     /// A matrix's elements in a form that this register's device can read.

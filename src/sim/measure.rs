@@ -5,7 +5,7 @@ use super::{Register, Side, check};
 use crate::device::{Coset, Measure};
 use crate::ensure;
 use crate::error::Result;
-use crate::op::{Action, Op};
+use crate::op::{Action, Op, Targets};
 use crate::precision::{Real, ZERO, narrow_real};
 use crate::qubits::{Pattern, Qubits, bit, lowest, members};
 use crate::sys::memory;
@@ -155,7 +155,7 @@ impl Register {
         let qubits: Qubits = members(mask).collect();
         // The highest qubits come first, so that each later projector sweeps only the long runs that those have kept.
         let projectors = qubits.rchunks(QUBITS_PER_PROJECTOR).scan(Pattern::ANY, |kept, group| {
-            let (targets, controls): (Qubits, _) = (group.iter().copied().collect(), *kept);
+            let (targets, controls): (Targets, _) = (group.iter().copied().collect(), *kept);
             let mut entries = smallvec::smallvec![ZERO; 1 << group.len()];
             entries[targets.gather(value) as usize] = if controls == Pattern::ANY { scale } else { 1.0 }.into();
             *kept = controls.and(Pattern { mask, value }.without(!targets.mask()));

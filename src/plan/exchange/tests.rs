@@ -36,7 +36,7 @@ fn a_lone_gate_sends_only_what_it_mixes() {
         (rotation(bit(9) | bit(8), 0, bit(0) | bit(7)), 0.25),
         (Action::Swap(0, 9).into(), 0.5),
         (dense(&[7, 9]), 1.5),
-        (Action::Dense { targets: Qubits::from_iter([4, 9]), matrix: decay[..].into() }.into(), 0.25),
+        (Action::Dense { targets: [4, 9].into_iter().collect(), matrix: decay[..].into() }.into(), 0.25),
     ] {
         assert_eq!(cost(std::slice::from_ref(&op), SMALL), states, "{op:?}");
     }

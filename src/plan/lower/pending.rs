@@ -4,10 +4,11 @@
 //! cuts a one-qubit gate from 8 FMAs an amplitude to 2 or 3, and most CZs to nothing.
 
 use super::Phase;
+use crate::op::Targets;
 use crate::plan::matrix::{self, Matrix2};
 use crate::plan::schedule::circuit::{Circuit, Link, Node};
 use crate::precision::{C64, ONE, Real, quotient, widen_real};
-use crate::qubits::{MAX_QUBITS, Qubits, bit, members};
+use crate::qubits::{MAX_QUBITS, bit, members};
 use std::mem::{replace, take};
 use std::ops::RangeInclusive;
 
@@ -145,7 +146,7 @@ impl PendingPhases {
     }
 
     /// Takes the scale, the targets' factors and the node's remaining links into its matrix.
-    pub fn absorb(&mut self, circuit: &Circuit, node: &Node, targets: &Qubits, matrix: &mut [C64]) {
+    pub fn absorb(&mut self, circuit: &Circuit, node: &Node, targets: &Targets, matrix: &mut [C64]) {
         matrix::scale_columns(matrix, 0, replace(&mut self.scale, ONE));
         for (i, &wire) in targets.iter().enumerate() {
             matrix::scale_columns(matrix, 1 << i, self.take_factor(wire));

@@ -5,6 +5,7 @@
 
 use super::pending::Rotation;
 use super::{Lowering, czs_with};
+use crate::op::Targets;
 use crate::plan::Step;
 use crate::plan::matrix::{Matrix2, NOT};
 use crate::plan::schedule::circuit::{Gate, Node, NodeId};
@@ -98,7 +99,7 @@ impl Lowering<'_> {
             due.extend(czs_with(self.pending.take_czs(wire, u64::MAX)));
             self.apply_where(wire, due);
             let mut matrix = *matrix;
-            self.pending.absorb(self.circuit, node, &Qubits::from_iter([wire]), &mut matrix);
+            self.pending.absorb(self.circuit, node, &Targets::one(wire), &mut matrix);
             return self.emit(Step::Dense { target, controls: Pattern::ANY, matrix });
         };
 

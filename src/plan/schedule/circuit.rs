@@ -2,10 +2,10 @@
 //!
 //! A wire is a qubit followed through swaps, so an uncontrolled swap only changes where two wires must end.
 
-use crate::op::{Action, Op, PauliTerm};
+use crate::op::{Action, Op, PauliTerm, Targets};
 use crate::plan::matrix::{self, Matrix2, NOT};
 use crate::precision::{C64, ONE, ZERO, quotient};
-use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, members};
+use crate::qubits::{MAX_QUBITS, Pattern, bit, members};
 use std::ops::Range;
 
 pub type NodeId = u32;
@@ -23,7 +23,7 @@ pub enum Gate {
 
 impl Gate {
     /// The targets and matrix of a wide gate that other gates can be multiplied into.
-    pub fn plain_matrix(&self) -> Option<(&Qubits, &[C64])> {
+    pub fn plain_matrix(&self) -> Option<(&Targets, &[C64])> {
         match self {
             Self::Wide(op) if op.controls.mask == 0 => match &op.action {
                 Action::Dense { targets, matrix } => Some((targets, matrix)),
@@ -313,7 +313,7 @@ impl Fuser {
     }
 
     /// Adds a matrix on several wires, which takes in the singles just before it that touch no others.
-    fn push_matrix(&mut self, targets: Qubits, matrix: &[C64]) {
+    fn push_matrix(&mut self, targets: Targets, matrix: &[C64]) {
         let mut matrix = crate::op::Elements::from_slice(matrix);
         for (i, &wire) in targets.iter().enumerate() {
             let Some(id) = self.wire(wire).exposed_mover() else { continue };

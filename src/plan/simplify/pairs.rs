@@ -2,10 +2,10 @@
 
 use super::rounding::Rounding;
 use super::single::Single;
-use crate::op::{Action, Elements, Op};
+use crate::op::{Action, Op, Targets};
 use crate::plan::matrix;
 use crate::precision::{C64, ONE, ZERO};
-use crate::qubits::{MAX_QUBITS, Qubits, members};
+use crate::qubits::{MAX_QUBITS, members};
 use smallvec::SmallVec;
 
 /// Costs in a pass, in quarters of a one-qubit gate. A run must cost clearly more than its matrix, which is 16.
@@ -28,7 +28,7 @@ pub fn multiply_out(ops: &mut Vec<Op>, rounding: Rounding) -> bool {
     let mut replacements: Vec<Option<SmallVec<[Op; 0]>>> = Vec::new();
     let mut has_made_singles = false;
     for run in long_runs(ops) {
-        let targets: Qubits = members(run.qubits).collect();
+        let targets: Targets = members(run.qubits).collect();
         let mut product = matrix::identity(2);
         for &member in &run.members {
             matrix::premultiply(
@@ -117,7 +117,7 @@ fn is_unitary(matrix: &[C64]) -> bool {
 }
 
 /// The matrix as a gate on each qubit and then a swap, if it is that.
-fn as_swap(matrix: &[C64], targets: Qubits, rounding: Rounding) -> Option<[Op; 3]> {
+fn as_swap(matrix: &[C64], targets: Targets, rounding: Rounding) -> Option<[Op; 3]> {
     // Element i of the low qubit's gate times element j of the high qubit's.
     let element = |i: usize, j: usize| matrix[4 * (2 * (i / 2) + j / 2) + 2 * (j % 2) + i % 2];
     let pairs = || (0..4).flat_map(|i| (0..4).map(move |j| (i, j)));
@@ -126,7 +126,6 @@ fn as_swap(matrix: &[C64], targets: Qubits, rounding: Rounding) -> Option<[Op; 3
     let low = Single([0, 1, 2, 3].map(|i| element(i, j) / scale));
     let high = Single([0, 1, 2, 3].map(|j| element(i, j) / low.0[i]));
     let is_product = pairs().all(|(i, j)| rounding.is_zero(low.0[i] * high.0[j] - element(i, j)));
-    let on =
-        |qubit, gate: Single| Action::Dense { targets: Qubits::from_iter([qubit]), matrix: Elements::from_buf(gate.0) };
+    let on = |qubit, gate: Single| Action::on_one(qubit, gate.0);
     is_product.then(|| [on(targets[0], low), on(targets[1], high), Action::Swap(targets[0], targets[1])].map(Op::from))
 }

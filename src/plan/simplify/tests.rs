@@ -1,10 +1,10 @@
 //! Circuits as compilers spell them must keep their product, and come back as the gates that they stand for.
 
 use super::simplify;
-use crate::op::{Action, Elements, Op, PauliTerm};
+use crate::op::{Action, Op, PauliTerm};
 use crate::plan::tests::{Random, reference};
 use crate::precision::{C64, ONE, Real, ZERO, narrow, narrow_real, widen, widen_real};
-use crate::qubits::{Pattern, Qubits, bit, members};
+use crate::qubits::{Pattern, bit, members};
 use rand_mt::Mt64;
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, PI};
 
@@ -46,7 +46,7 @@ fn dense(targets: &[u8], matrix: &[C64]) -> Op {
 }
 
 fn phase(qubits: u64, factor: C64) -> Op {
-    let action = Action::Diagonal { targets: Qubits::default(), entries: Elements::from_slice(&[factor]) };
+    let action = Action::scaling(factor);
     Op { controls: Pattern::ones(qubits), action }
 }
 

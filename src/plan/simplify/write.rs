@@ -10,7 +10,7 @@ use super::single::{Motion, Pending, Single};
 use super::term::Term;
 use crate::op::{Action, Elements, Op, PauliTerm};
 use crate::precision::{C64, ONE, ZERO};
-use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, members};
+use crate::qubits::{MAX_QUBITS, Pattern, bit, members};
 
 /// With more gadgets than this in a row on a wire, two Hadamards cost less than mixing that wire in each.
 const MAX_GADGETS_IN_A_BASIS: u8 = 4;
@@ -112,7 +112,7 @@ struct Writer<'a> {
 }
 
 fn scaling(controls: Pattern, factor: C64) -> Op {
-    Op { controls, action: Action::Diagonal { targets: Qubits::default(), entries: Elements::from_slice(&[factor]) } }
+    Op { controls, action: Action::scaling(factor) }
 }
 
 fn not(controls: Pattern, target: u8) -> Op {
@@ -125,8 +125,7 @@ fn not(controls: Pattern, target: u8) -> Op {
 impl Writer<'_> {
     fn single(&mut self, wire: u8, matrix: Single) {
         let (rounding, matrix @ Single([a, b, c, d])) = (self.rounding, matrix.normalised());
-        let dense =
-            |matrix| Action::Dense { targets: Qubits::from_iter([wire]), matrix: Elements::from_buf(matrix) }.into();
+        let dense = |matrix| Action::on_one(wire, matrix).into();
         let op = match matrix.motion(rounding) {
             Motion::Diagonal => {
                 self.phase *= a;

@@ -1,8 +1,8 @@
 //! Short Pauli sums, in which generators are carried through gates.
 
-use crate::op::{Action, Op, PauliTerm};
+use crate::op::{Action, Op, PauliTerm, Targets};
 use crate::precision::{C64, ONE, ZERO};
-use crate::qubits::{Pattern, Qubits, deposit, members, odd};
+use crate::qubits::{Pattern, deposit, members, odd};
 use crate::sim::pauli::product;
 
 /// What is left of strings that cancel.
@@ -34,7 +34,7 @@ pub fn projected(controls: Pattern, terms: &[PauliTerm]) -> Sum {
 }
 
 /// The Pauli strings on `targets` that make up a matrix.
-fn expand(targets: &Qubits, element: impl Fn(u64, u64) -> C64) -> Sum {
+fn expand(targets: &Targets, element: impl Fn(u64, u64) -> C64) -> Sum {
     let size = 1 << targets.len();
     let term = |(x, z)| {
         let signed = |column| if odd(column & z) { -element(column ^ x, column) } else { element(column ^ x, column) };

@@ -224,8 +224,10 @@ impl Channel {
             Kraus::Matrix { matrix, .. } if is_diagonal(matrix, rows) => {
                 let entries = matrix.iter().step_by(rows + 1);
                 let is_identity = entries.clone().all(|entry| *entry == matrix[0]);
-                (!is_identity)
-                    .then(|| Action::Diagonal { targets: qubits, entries: entries.map(|e| e * scale).collect() })
+                (!is_identity).then(|| Action::Diagonal {
+                    targets: qubits.resized(),
+                    entries: entries.map(|e| e * scale).collect(),
+                })
             }
             Kraus::Matrix { matrix, .. } => {
                 Some(register.dense(qubits, &matrix.iter().map(|element| element * scale).collect::<Vec<_>>())?)

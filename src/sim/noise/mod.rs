@@ -80,7 +80,7 @@ impl Register {
             return self.draw_error(&targets, [0b0011, 0b1100, 0b1111].map(|codes| (codes, p / 3.0)));
         }
         let entries = (0..16).map(|index| if index & 3 == index >> 2 { ONE } else { ONE - 4.0 * p / 3.0 }).collect();
-        self.submit(CHANNEL, [Action::Diagonal { targets: qubits, entries }.into()])
+        self.submit(CHANNEL, [Action::Diagonal { targets: qubits.resized(), entries }.into()])
     }
 
     /// One of X, Y and Z with total probability `p`, which is at most 3/4.
@@ -102,7 +102,7 @@ impl Register {
         // the neighbouring gates into it.
         if qubits.mask() >> self.storage().split.local_qubits != 0 || self.deployment().gpu {
             let matrix = (0..256).map(|i| element(i % 17 == 0, i / 16 % 5 == 0 && i % 16 % 5 == 0)).collect();
-            return self.submit(CHANNEL, [Action::Dense { targets: qubits, matrix }.into()]);
+            return self.submit(CHANNEL, [Action::Dense { targets: qubits.resized(), matrix }.into()]);
         }
         // Once each column bit is XORed with its row bit, the diagonal lies where both are 0, so a 4 × 4 matrix on a
         // quarter of the state does the work of a 16 × 16 one on all of it.
@@ -113,7 +113,8 @@ impl Register {
         };
         let mixing: [C64; 16] = std::array::from_fn(|i| element(i % 5 == 0, true));
         let on = Op { controls: Pattern { mask: columns.mask(), value: 0 }, action: self.dense(rows, &mixing)? };
-        let off = Action::Diagonal { targets: columns, entries: [1.0, kept, kept, kept].map(C64::from)[..].into() };
+        let off =
+            Action::Diagonal { targets: columns.resized(), entries: [1.0, kept, kept, kept].map(C64::from)[..].into() };
         self.submit(CHANNEL, [xor(0), xor(1), off.into(), on, xor(1), xor(0)])
     }
 
@@ -193,7 +194,10 @@ impl Register {
         [stay, cross]: [f64; 2],
     ) -> Result<()> {
         let matrix = [a, 0.0, 0.0, b, 0.0, stay, cross, 0.0, 0.0, cross, stay, 0.0, c, 0.0, 0.0, d];
-        self.submit(CHANNEL, [Action::Dense { targets: qubits, matrix: matrix.iter().map(C64::from).collect() }.into()])
+        self.submit(
+            CHANNEL,
+            [Action::Dense { targets: qubits.resized(), matrix: matrix.iter().map(C64::from).collect() }.into()],
+        )
     }
 
     /// None if the channel does nothing, which is allowed on a state vector too.

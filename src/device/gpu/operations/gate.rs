@@ -7,6 +7,7 @@ use crate::device::gpu::amplitudes::GpuDevice;
 use crate::device::gpu::kernel::{GpuAmp, GpuC64, Kernel};
 use crate::error::Result;
 use crate::op::{Action, Op};
+use crate::plan::simplify::implied_controls;
 use crate::precision::{Amp, C64, ONE, ZERO};
 use crate::qubits::{Pattern, Qubits, bit, deposit, members};
 
@@ -68,10 +69,10 @@ pub fn apply(state: &GpuDevice, op: &Op) -> Result<()> {
     match &op.action {
         Action::Dense { targets, matrix } => match matrix[..].try_into() {
             Ok(matrix) => mix(state, controls, targets.mask(), 0, matrix),
-            Err(_) => dense::apply(state, controls, targets, matrix),
+            Err(_) => dense::apply(state, controls, &targets.resized(), matrix),
         },
         Action::Diagonal { targets, entries } => {
-            diagonal(state, implied_controls(controls, targets, entries), targets, entries)
+            diagonal(state, implied_controls(controls, targets, entries), &targets.resized(), entries)
         }
         Action::Pauli { identity, term } if term.x == 0 => {
             scale(state, controls, term.z, [identity + term.coefficient, identity - term.coefficient])
@@ -125,19 +126,6 @@ fn scale(state: &GpuDevice, controls: Pattern, signs: u64, factors: [C64; 2]) ->
 fn select(state: &GpuDevice, controls: Pattern, targets: Qubits) -> Selection {
     let entry_of_item = [0, 1, 2, 3].map(|item| targets.gather(deposit(item * u64::from(THREADS), !controls.mask)));
     Selection { at: Site::new(state.address, controls, targets), count: matches(state, controls), entry_of_item }
-}
-
-/// A target is a control if the entries are all 1 for one of its values.
-fn implied_controls(mut controls: Pattern, targets: &Qubits, entries: &[C64]) -> Pattern {
-    for &target in targets.iter() {
-        let with = |value: u64| Pattern { mask: controls.mask | bit(target), value: controls.value | value << target };
-        let is_idle = |half: Pattern| {
-            let (mask, value) = (targets.gather(half.mask), targets.gather(half.value));
-            entries.iter().zip(0..).all(|(&entry, row)| row & mask != value || entry == ONE)
-        };
-        controls = [1, 0].into_iter().find(|value| is_idle(with(1 - value))).map_or(controls, with);
-    }
-    controls
 }
 
 /// The `controls` may cover some of the targets.

@@ -276,7 +276,7 @@ impl<'a> Encoder<'a> {
     fn whole(&mut self, op: &Op) {
         let none = Qubits::default();
         match &op.action {
-            Action::Dense { targets, matrix } => self.matrix(op.controls, *targets, matrix),
+            Action::Dense { targets, matrix } => self.matrix(op.controls, targets.resized(), matrix),
             Action::Pauli { identity, term } => {
                 self.make_room(3);
                 let first = term.x.trailing_zeros() as u8;
