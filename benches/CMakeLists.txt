@@ -1,4 +1,4 @@
-foreach(driver calls circuits variational workloads)
+foreach(driver accuracy calls circuits variational workloads)
   add_executable(${driver} ${driver}.cpp)
   target_link_libraries(${driver} PRIVATE QuEST::QuEST)
   target_compile_features(${driver} PRIVATE cxx_std_17)
