@@ -97,15 +97,7 @@ impl Known {
         }
     }
 
-    /// Turns queued Ops into Ops on the stored state.
-    pub fn reduce(&mut self, ops: &mut Vec<Op>, planner: Planner) {
-        if !ops.is_empty() {
-            self.touch();
-        }
-        planner.reduce(&mut self.separate, ops);
-    }
-
-    /// Runs Ops from [`Self::reduce`]. `stored` is [`Self::stored`] as it was before that. Gives the sums of the `sink`
+    /// Runs Ops from [`Planner::reduce`]. `stored` is [`Self::stored`] as it was before that. Gives the sums of the `sink`
     /// if the last sweep could take them.
     pub fn run(
         &mut self,

@@ -52,7 +52,7 @@ pub(super) fn apply_spread(
 /// a qubit while it is separate becomes one diagonal, which needs none.
 fn from_ones(start: Start, ops: &[Op], split: Split, planner: Planner) -> Option<Vec<Op>> {
     let (mut separate, mut stored_ops) = (start.separate(split.num_qubits).stored_as_ones(), ops.to_vec());
-    planner.reduce(&mut separate, &mut stored_ops);
+    planner.reduce(&mut separate, &mut stored_ops, false);
     separate.join(u64::MAX, &mut stored_ops);
     separate.hand_over_scale(&mut stored_ops, true);
     let crossings = |ops: &[Op]| ops.iter().filter(|op| split.crosses(op)).count();

@@ -13,6 +13,9 @@ use std::sync::OnceLock;
 /// The sweeps of a smaller state end before anyone could wait for them.
 const MIN_WATCHED_QUBITS: u32 = 16;
 
+/// Enough for the unfinished gates of a layer on every qubit.
+const MAX_HELD_OPS: usize = 256;
+
 static WATCHER: OnceLock<fn(f64) -> Result<()>> = OnceLock::new();
 
 /// Has `watcher` called before each sweep of a large register on one rank, with the share of the queued gates that has
@@ -69,13 +72,15 @@ impl Planner {
         }
     }
 
-    /// Turns Ops on the state into simpler ones on what is stored of it.
-    pub fn reduce(self, separate: &mut Separate, ops: &mut Vec<Op>) {
+    /// Turns Ops on the state into simpler ones on what is stored of it. If `more_follow`, it gives the last few back:
+    /// they may be the first half of a gate, which would entangle qubits that the whole gate leaves separate.
+    pub fn reduce(self, separate: &mut Separate, ops: &mut Vec<Op>, more_follow: bool) -> Vec<Op> {
         if separate.stored == Pattern::ANY {
-            return self.simplify(ops, 0);
+            self.simplify(ops, 0);
+            return Vec::new();
         }
         // What needs no sweep is not worth simplifying, and may not stay so simple.
-        let (mut waiting, mut blocked) = (Vec::new(), 0);
+        let (mut waiting, mut blocked, num_ops) = (Vec::new(), 0, ops.len());
         for op in ops.drain(..) {
             if let Some(op) = if op.touched() & blocked == 0 { separate.absorb(op) } else { Some(op) } {
                 blocked |= op.touched();
@@ -83,7 +88,9 @@ impl Planner {
             }
         }
         self.simplify(&mut waiting, (separate.stored.mask & !blocked).count_ones());
-        waiting.into_iter().for_each(|op| separate.apply(op, ops));
+        let held = if more_follow { MAX_HELD_OPS.min(num_ops / 2).min(waiting.len()) } else { 0 };
+        waiting.drain(..waiting.len() - held).for_each(|op| separate.apply(op, ops));
+        waiting
     }
 
     /// Runs `ops` on a state that is whole and in order, and leaves it so.

@@ -19,6 +19,17 @@ const MIN_KNOWN_QUBITS: u32 = 14;
 /// This many Ops pay for a read of the norm, which may let them run faster.
 const OPS_PER_NORM: usize = 64;
 
+/// How far to take a state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Until {
+    /// Its queue has room.
+    Room,
+    /// Its queue is empty.
+    Read,
+    /// It is also whole and in order.
+    Whole,
+}
+
 pub struct State {
     device: Box<dyn Device>,
     storage: Storage,
@@ -90,14 +101,12 @@ impl State {
 
     fn make_room(&mut self) -> Result<()> {
         match self.device.encoder() {
-            None if self.can_know() => self.run_known(false, |_| 0, |_| None).map(drop)?,
+            None if self.can_know() => return self.run_known(Until::Room, |_| 0, |_| None).map(drop),
             // Its passes take microseconds, so a thread to plan them is worth more than what is known.
             Some(_) if self.known.is_some() => {
-                let all = lowest(self.storage.split.num_qubits);
-                self.run_known(false, |_| 0, |_| None)?;
-                if self.known.as_ref().is_some_and(|known| !known.is_unused) {
-                    self.run_known(true, |_| all, |_| None)?;
-                }
+                self.run_known(Until::Room, |_| 0, |_| None)?;
+                let is_unused = self.known.as_ref().is_some_and(|known| known.is_unused);
+                return if is_unused { Ok(()) } else { self.make_whole() };
             }
             Some(encoder) => {
                 let planner = self.planner()?;
@@ -179,18 +188,22 @@ impl State {
     /// `sink` those whose outcomes to sum. Gives those sums if the last sweep could take them.
     fn run_known(
         &mut self,
-        in_order: bool,
+        until: Until,
         joins: impl FnOnce(u64) -> u64,
         sink: impl FnOnce(u64) -> Option<Qubits>,
     ) -> Result<Option<Vec<f64>>> {
         let planner = self.begin()?;
         let mut known = self.known.take().unwrap_or_else(|| Known::nothing(planner.num_qubits));
         let (ops, stored) = (&mut self.queue.ops, known.stored());
-        known.reduce(ops, planner);
+        if !ops.is_empty() {
+            known.touch();
+        }
+        let held = planner.reduce(&mut known.separate, ops, until == Until::Room);
         known.join(joins(known.separate.stored.mask), ops);
         let sink = sink(known.separate.stored.mask);
-        let sums = known.run(&mut *self.device, ops, (stored, planner), in_order, sink.as_ref())?;
-        ops.clear();
+        let sums = known.run(&mut *self.device, ops, (stored, planner), until == Until::Whole, sink.as_ref())?;
+        self.queue.restart();
+        held.into_iter().for_each(|op| _ = self.queue.push(op));
         self.known = Some(known).filter(|known| !known.is_spent());
         Ok(sums)
     }
@@ -205,7 +218,7 @@ impl State {
         if !self.can_know() || self.known.is_none() && self.queue.ops.is_empty() {
             return self.flush().map(|()| None);
         }
-        self.guarded(|state| state.run_known(false, joins, sink)).inspect(|_| self.end_batch())
+        self.guarded(|state| state.run_known(Until::Read, joins, sink)).inspect(|_| self.end_batch())
     }
 
     /// Starts everything that is pending, so that the amplitudes will be whole and in order.
@@ -225,7 +238,7 @@ impl State {
         match self.known.take_if(|known| known.start.is_some() && self.queue.ops.is_empty()).as_deref() {
             Some(&Known { start: Some(start), is_unused: true, .. }) => start.write(&mut *self.device),
             Some(_) => Ok(()),
-            None => self.run_known(true, |separate| separate, |_| None).map(drop),
+            None => self.run_known(Until::Whole, |separate| separate, |_| None).map(drop),
         }
     }
 

@@ -244,6 +244,19 @@ fn a_circuit_that_never_entangles_makes_no_sweep() {
 }
 
 #[test]
+fn a_full_queue_does_not_cut_a_gate_in_two() {
+    // Each round is a controlled phase in five pieces, from a qubit in |+⟩ to one in |0⟩, so it does nothing.
+    let phase = |qubit, angle| Op { controls: Pattern::ones(bit(qubit)), action: Action::scaling(C64::cis(angle)) };
+    let round = |number: u32| {
+        let (a, b) = ((number % 7) as u8, (7 + number % 8) as u8);
+        [phase(a, 0.3), not(b, bit(a)), phase(b, -0.3), not(b, bit(a)), phase(b, 0.3)]
+    };
+    let (mut state, swept) = from_zero((0..7).map(hadamard).chain((0..5000).flat_map(round)).chain([hadamard(0)]));
+    assert_near(probabilities(&mut state, Pattern::ANY, 1)[0].into(), ONE, "a probability");
+    assert_eq!(swept.load(Relaxed), 0);
+}
+
+#[test]
 fn the_start_and_the_read_take_no_sweep_of_their_own() {
     let (mut state, swept) = from_zero([hadamard(0)].into_iter().chain((1..QUBITS as u8).map(|q| not(q, bit(q - 1)))));
     assert_near(probabilities(&mut state, Pattern::ANY, 1 | 1 << 14)[0b11].into(), 0.5.into(), "a probability");

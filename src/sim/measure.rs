@@ -154,14 +154,15 @@ impl Register {
         }
         let qubits: Qubits = members(mask).collect();
         // The highest qubits come first, so that each later projector sweeps only the long runs that those have kept.
-        let projectors = qubits.rchunks(QUBITS_PER_PROJECTOR).scan(Pattern::ANY, |kept, group| {
+        let mut projectors = qubits.rchunks(QUBITS_PER_PROJECTOR).scan(Pattern::ANY, |kept, group| {
             let (targets, controls): (Targets, _) = (group.iter().copied().collect(), *kept);
             let mut entries = smallvec::smallvec![ZERO; 1 << group.len()];
             entries[targets.gather(value) as usize] = if controls == Pattern::ANY { scale } else { 1.0 }.into();
             *kept = controls.and(Pattern { mask, value }.without(!targets.mask()));
             Some(Op { controls, action: Action::Diagonal { targets, entries } })
         });
-        self.submit(what, projectors)
+        // Alone, each only clears memory, which is quicker than a pass.
+        projectors.try_for_each(|projector| self.submit(what, [projector]))
     }
 
     /// The first step of a measurement. It makes every refusal, so that a refused one takes no draw. It also gives the
