@@ -99,6 +99,7 @@ struct Fixture {
             initPlusState(qureg);
             applyFullStateDiagMatr(qureg, full);
         }
+        applyRotateY(other, 0, 0.3);
         syncQuESTEnv();
     }
 };
@@ -175,7 +176,9 @@ std::vector<Family> onStateVector(Fixture& f) {
         FAMILY("createKrausMap", destroyKrausMap(createKrausMap(1, 4))),
         FAMILY("createSuperOp", destroySuperOp(createSuperOp(1))),
         FAMILY("createPauliSum", destroyPauliStrSum(createPauliStrSum(f.sum.strings, f.sum.coeffs, f.sum.numTerms))),
-        FAMILY("createFullDiagonal", destroyFullStateDiagMatr(createFullStateDiagMatr(q.numQubits))),
+        // QuEST's memory is placed only when it is first set.
+        FAMILY("createFullDiagonal", auto matrix = createFullStateDiagMatr(q.numQubits);
+               setFullStateDiagMatr(matrix, 0, f.amps.data(), q.numAmps); destroyFullStateDiagMatr(matrix)),
         FAMILY("setFullDiagonal", setFullStateDiagMatr(f.full, 0, f.amps.data(), q.numAmps)),
         FAMILY("diagonalFromPaulis", setFullStateDiagMatrFromPauliStrSum(f.hermitian, f.zSum)),
         FAMILY("syncMatrix", syncCompMatr(f.dense3), applyCompMatr(q, LIST(three), f.dense3)),

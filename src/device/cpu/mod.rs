@@ -1,5 +1,7 @@
 //! The back end for host memory: SIMD kernels, and the threads that run them.
 
+#[cfg(test)]
+mod formula_tests;
 mod gate;
 mod overwrite;
 mod pauli_sum;
@@ -48,7 +50,10 @@ impl CpuDevice {
         // SAFETY: the back end keeps the memory.
         let state = unsafe { Self::borrow(memory.address(), num_qubits, threaded) }.state;
         // Until the pages are written they belong to no NUMA node, and the next allocation would count them as free.
-        overwrite::fill(&state, &Fill::Constant(ZERO));
+        // The heap has written those of a small state already.
+        if memory::bytes_of(num_qubits) >= 2 << 20 {
+            overwrite::fill(&state, &Fill::Constant(ZERO));
+        }
         Ok(Self { state, _memory: Some(memory) })
     }
 

@@ -4,14 +4,14 @@ use super::simd::dispatch;
 use super::state::{Shared, State};
 use crate::coset::Span;
 use crate::device::Fill;
-use crate::precision::{Amp, C64, ZERO, narrow, widen};
+use crate::precision::{Amp, C64, ONE, ZERO, narrow, widen};
 use crate::qubits::lowest;
 
 pub fn fill(state: &State, fill: &Fill) {
     match *fill {
         Fill::Constant(value) => constant(state, narrow(value)),
         Fill::Ramp { first } => state.update(|index, _| {
-            let twice = 2.0 * (first + index) as f64;
+            let twice = 2.0 * (first + index).cast_signed() as f64;
             narrow(C64::new(twice / 10.0, (twice + 1.0) / 10.0))
         }),
         Fill::Gaussian { seed, first } => state.update(|index, _| narrow(gaussian(seed, first + index))),
@@ -33,7 +33,10 @@ pub fn fill(state: &State, fill: &Fill) {
 
 /// On new memory this also places each page near the thread that will use it most.
 fn constant(state: &State, value: Amp) {
-    state.update(move |_, _| value);
+    state.team.for_each_range(state.len(), 1, |range| {
+        // SAFETY: the ranges are disjoint parts of the state.
+        dispatch!(state.level, |_simd| unsafe { state.amps.slice(range).fill(value) })
+    });
 }
 
 /// Box and Muller's transform of outputs 2·index + 1 and 2·index + 2 of SplitMix64.
@@ -64,24 +67,43 @@ pub unsafe fn copy(state: &State, from: *const Amp, to: *mut Amp, count: usize) 
 }
 
 pub fn combine(state: &State, own: C64, others: &[(C64, &[Amp])]) {
-    const BLOCK: usize = 64;
-
+    assert!(others.iter().all(|(_, amps)| amps.len() as u64 == state.len()));
+    if let (ZERO, [(ONE, source)]) = (own, others) {
+        // SAFETY: both are as long as the state.
+        return unsafe { copy(state, source.as_ptr(), state.amps.at(0), source.len()) };
+    }
     state.team.for_each_range(state.len(), 1 + others.len() as u64, |range| {
-        dispatch!(state.level, |_simd| {
-            for start in range.clone().step_by(BLOCK) {
-                // SAFETY: the ranges are disjoint parts of the state.
-                let block = unsafe { state.amps.slice(start..range.end.min(start + BLOCK as u64)) };
-                let mut sums = [ZERO; BLOCK];
-                let others = others.iter().map(|&(factor, amps)| (factor, &amps[start as usize..][..block.len()]));
-                for (factor, amps) in (own != ZERO).then_some((own, &*block)).into_iter().chain(others) {
-                    for (sum, &amp) in sums.iter_mut().zip(amps) {
-                        *sum += factor * widen(amp);
-                    }
-                }
-                block.iter_mut().zip(sums).for_each(|(amp, sum)| *amp = narrow(sum));
-            }
-        })
+        // SAFETY: the ranges are disjoint parts of the state.
+        let (start, amps) = (range.start as usize, unsafe { state.amps.slice(range) });
+        match amps.len() % 8 {
+            0 => dispatch!(state.level, |_simd| combine_rows::<8>(amps, start, own, others)),
+            _ => combine_rows::<1>(amps, start, own, others),
+        }
     });
+}
+
+/// The sums for a row of `N` amplitudes stay in registers. `amps` are those of the state from `start` on.
+#[inline(always)]
+fn combine_rows<const N: usize>(amps: &mut [Amp], start: usize, own: C64, others: &[(C64, &[Amp])]) {
+    for (row, first) in amps.as_chunks_mut::<N>().0.iter_mut().zip((start..).step_by(N)) {
+        let mut sums = [ZERO; N];
+        if own != ZERO {
+            add_product(&mut sums, own, row);
+        }
+        for &(factor, other) in others {
+            add_product(&mut sums, factor, &other[first..][..N]);
+        }
+        for (amp, sum) in row.iter_mut().zip(sums) {
+            *amp = narrow(sum);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_product<const N: usize>(sums: &mut [C64; N], factor: C64, amps: &[Amp]) {
+    for i in 0..N {
+        sums[i] += factor * widen(amps[i]);
+    }
 }
 
 pub fn add_outer_product(state: &State, own: C64, factor: C64, rows: &[Amp], columns: &[Amp]) {

@@ -6,7 +6,7 @@ use super::state::{Shared, State};
 use crate::coset::Span;
 use crate::op::PauliTerm;
 use crate::plan::pauli_sum::{SumPass, SumShape, Tile, TileTerm, collect_expectations, plan_sums};
-use crate::precision::{Amp, C64, Real, narrow, widen_real};
+use crate::precision::{Amp, C64, Real, narrow, widen, widen_real};
 use crate::qubits::odd;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -17,6 +17,8 @@ const ROW: usize = 8;
 const BLOCK: usize = 2 * ROW * ROW;
 /// A pass is cut into at most this many tasks, whatever the number of threads, so that sums keep their order.
 const MAX_TASKS: u64 = 256;
+/// This many products of two amplitudes take less time than a plan does.
+const MAX_UNPLANNED_PRODUCTS: u64 = 512;
 
 fn shape(state: &State) -> SumShape {
     let lane_qubits = state.level.lanes().ilog2();
@@ -39,7 +41,19 @@ fn work(pass: &SumPass) -> u64 {
     (1 + pass.terms.len() as u64 / 8) << pass.tile.basis.len()
 }
 
+/// ⟨term⟩, straight from its definition.
+fn expectation(amps: &[Amp], term: &PauliTerm) -> C64 {
+    let product = |(index, &amp): (u64, &Amp)| {
+        widen(amps[(index ^ term.x) as usize]).conj() * widen(amp) * widen_real(sign(index & term.z))
+    };
+    let sum: C64 = (0..).zip(amps).map(product).sum();
+    term.coefficient * if odd(term.x & term.z) { C64::new(0.0, sum.im) } else { sum.re.into() }
+}
+
 pub fn expectations(state: &State, sums: &[&[PauliTerm]]) -> Vec<C64> {
+    if sums.iter().map(|sum| sum.len() as u64).sum::<u64>() <= MAX_UNPLANNED_PRODUCTS / state.len() {
+        return sums.iter().map(|sum| sum.iter().map(|term| expectation(state.as_slice(), term)).sum()).collect();
+    }
     let shape = shape(state);
     let passes = plan_sums(sums, state.num_qubits, shape);
     let amps = padded_to_tile(state.as_slice(), shape);
@@ -321,7 +335,6 @@ unsafe fn add_tile_image<S: Simd>(
 mod tests {
     use super::super::simd::Level;
     use super::*;
-    use crate::precision::widen;
     use crate::qubits::lowest;
     use crate::sys::pool::Team;
 
@@ -348,7 +361,9 @@ mod tests {
             let sums: Vec<_> = sum.chunks(2).collect();
             for (sum, value) in sums.iter().zip(expectations(&state, &sums)) {
                 let expected: C64 = (0..=all).map(|i| widen(source[i as usize]).conj() * image(sum, i)).sum();
-                assert!((value - expected).norm() < tolerance * all as f64, "{level} at {num_qubits}: {sum:?}");
+                for value in [value, expectations(&state, &[sum])[0]] {
+                    assert!((value - expected).norm() < tolerance * all as f64, "{level} at {num_qubits}: {sum:?}");
+                }
             }
             add_image(&state, &source, &sum);
             for (i, (&new, &old)) in (0..).zip(amps.iter().zip(&source)) {

@@ -1,13 +1,14 @@
 //! Sums over a state, in fp64. Short runs are added in order and their sums pairwise, whatever the number of threads.
 
-use super::simd::dispatch;
+use super::simd::{Level, dispatch};
 use super::state::{Shared, State};
 use crate::coset::Span;
 use crate::device::{Coset, Measure, span_member};
 use crate::op::PauliTerm;
-use crate::precision::{Amp, C64, Real, ZERO, narrow, power, widen, widen_real};
-use crate::qubits::{lowest, members};
+use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, power, widen, widen_real};
+use crate::qubits::{bit, lowest, members};
 use crate::sys::pool::Team;
+use smallvec::SmallVec;
 use std::ops::{Add, Range};
 
 /// The most terms that are added in order.
@@ -76,20 +77,48 @@ fn for_each_bin(team: Team, bins: &[u64], work: u64, task: impl Fn(Team, u64, u6
     });
 }
 
+/// Calls `report` once for each bin, with the sum of `term` over `over` shifted by that bin.
+#[inline(always)]
+fn for_each_sum(
+    team: Team,
+    over: &Coset,
+    bins: &[u64],
+    term: impl Fn(u64) -> C64 + Sync,
+    report: impl Fn(u64, C64) + Sync,
+) {
+    const SHORT: usize = 64;
+    let span = Span::new(&over.generators);
+    if span.len() > SHORT as u64 {
+        return for_each_bin(team, bins, span.len(), |team, bin, shift| {
+            report(bin, sum_span(team, &span, over.base ^ shift, 1, |_, index| term(index)));
+        });
+    }
+    let offsets: SmallVec<[u64; SHORT]> = span.members(over.base, 0..span.len()).map(|(_, index)| index).collect();
+    // Stepping first along what is low in either the state or the bins uses whole cache lines of both.
+    let mut steps: Vec<(u64, u64)> = (0..).map(bit).zip(bins.iter().copied()).collect();
+    steps.sort_unstable_by_key(|&(bin, shift)| (bin | shift).trailing_zeros());
+    let (numbers, shifts): (Vec<u64>, Vec<u64>) = steps.into_iter().unzip();
+    let (numbers, shifts, offsets) = (Span::new(&numbers), Span::new(&shifts), &offsets[..]);
+    team.for_each_range(numbers.len(), span.len(), |range| {
+        for ((_, bin), (_, shift)) in numbers.members(0, range.clone()).zip(shifts.members(0, range)) {
+            report(bin, offsets.iter().map(|offset| term(offset ^ shift)).sum());
+        }
+    });
+}
+
 pub fn bin_sums(state: &State, over: &Coset, bins: &[u64], measure: Measure) -> Vec<f64> {
     let mut sums = vec![0.0; 1 << bins.len()];
-    let results = Shared(sums.as_mut_ptr());
+    let (amps, results) = (state.as_slice(), Shared(sums.as_mut_ptr()));
     // SAFETY: each bin is reported once.
     let report = |bin: u64, sum: f64| unsafe { *results.at(bin) = sum };
-    // Whole rows are worth reading if no generator leads from inside one to outside, and enough of each is wanted.
+    // Whole rows are worth reading if no generator leads from inside one to outside, enough of each is wanted, and the
+    // sums are long.
     let low = over.generators.iter().chain(bins).filter(|&&generator| generator & lowest(ROW_QUBITS) != 0);
-    if state.num_qubits >= ROW_QUBITS && low.clone().count() >= 2 && low.clone().all(|&low| low < ROW as u64) {
+    let is_long = over.generators.len() >= 4 && over.generators.len() + bins.len() > 7;
+    if is_long && low.clone().count() >= 2 && low.clone().all(|&low| low < ROW as u64) {
         bin_sums_by_rows(state, over, bins, measure, &report);
     } else {
-        let (amps, span) = (state.as_slice(), Span::new(&over.generators));
-        for_each_bin(state.team, bins, span.len(), |team, bin, shift| {
-            report(bin, sum_span(team, &span, over.base ^ shift, 1, |_, i| measured(measure, amps[i as usize])).re);
-        });
+        for_each_sum(state.team, over, bins, |i| measured(measure, amps[i as usize]), |bin, sum| report(bin, sum.re));
     }
     sums
 }
@@ -137,16 +166,17 @@ fn bin_sums_by_rows(state: &State, over: &Coset, bins: &[u64], measure: Measure,
 
 pub fn set_to_bin_sums(state: &State, source: &[Amp], over: &Coset, bins: &[u64]) {
     assert_eq!(bins.len(), state.num_qubits as usize);
-    let span = Span::new(&over.generators);
-    for_each_bin(state.team, bins, span.len(), |team, bin, shift| {
-        let sum = sum_span(team, &span, over.base ^ shift, 1, |_, index| widen(source[index as usize]));
-        // SAFETY: there is a bin for each amplitude, and each is visited once.
-        unsafe { *state.amps.at(bin) = narrow(sum) };
-    });
+    // SAFETY: there is a bin for each amplitude, and each is reported once.
+    let report = |bin, sum| unsafe { *state.amps.at(bin) = narrow(sum) };
+    for_each_sum(state.team, over, bins, |index| widen(source[index as usize]), report);
 }
 
 pub fn weighted_sum(state: &State, over: &Coset, measure: Measure, weights: &[Amp], exponent: C64) -> C64 {
     let amps = state.as_slice();
+    let is_whole = over.base == 0 && over.generators.iter().copied().eq(members(state.qubits()).map(bit));
+    if is_whole && (measure, exponent) == (Measure::NormSquared, ONE) {
+        return sum_pairs(state.level, state.team, amps, weights, |amp, weight| weight * amp.norm_sqr());
+    }
     sum_span(state.team, &Span::new(&over.generators), over.base, 2, |j, index| {
         measured(measure, amps[index as usize]) * power(widen(weights[j as usize]), exponent)
     })
@@ -159,9 +189,16 @@ pub fn image_sum(state: &State, over: &Coset, sum: &[PauliTerm]) -> C64 {
     })
 }
 
-/// Σ term(a[i], b[i]) over one run. The partial sums are independent, so that the loop is vectorised.
+/// Σ term(a[i], b[i])
+fn sum_pairs(level: Level, team: Team, a: &[Amp], b: &[Amp], term: impl Fn(C64, C64) -> C64 + Sync) -> C64 {
+    sum_runs(team, a.len() as u64, 2, |run| {
+        dispatch!(level, |_simd| sum_run_of_pairs(part(a, &run), part(b, &run), &term))
+    })
+}
+
+/// The partial sums are independent, so that the loop is vectorised.
 #[inline(always)]
-fn sum_pairs(a: &[Amp], b: &[Amp], term: impl Fn(C64, C64) -> C64) -> C64 {
+fn sum_run_of_pairs(a: &[Amp], b: &[Amp], term: &impl Fn(C64, C64) -> C64) -> C64 {
     const WIDTH: usize = 8;
     let ((a_rows, a_rest), (b_rows, b_rest)) = (a.as_chunks::<WIDTH>(), b.as_chunks::<WIDTH>());
     let (mut re, mut im) = ([0.0; WIDTH], [0.0; WIDTH]);
@@ -181,14 +218,7 @@ fn part<'a>(amps: &'a [Amp], run: &Range<u64>) -> &'a [Amp] {
 
 /// ⟨bra|ket⟩
 fn overlap(state: &State, team: Team, bra: &[Amp], ket: &[Amp]) -> C64 {
-    sum_runs(team, bra.len() as u64, 2, |run| {
-        dispatch!(state.level, |_simd| sum_pairs(
-            part(bra, &run),
-            part(ket, &run),
-            #[inline(always)]
-            |a, b| a.conj() * b
-        ))
-    })
+    sum_pairs(state.level, team, bra, ket, |a, b| a.conj() * b)
 }
 
 pub fn inner_product(state: &State, other: &[Amp]) -> C64 {
@@ -196,16 +226,12 @@ pub fn inner_product(state: &State, other: &[Amp]) -> C64 {
 }
 
 pub fn distance_squared(state: &State, factor: C64, other: &[Amp]) -> f64 {
-    sum_runs(state.team, state.len(), 2, |run| {
-        let (a, b) = (part(state.as_slice(), &run), part(other, &run));
-        dispatch!(state.level, |_simd| sum_pairs(
-            a,
-            b,
-            #[inline(always)]
-            |a, b| (a - factor * b).norm_sqr().into()
-        )
-        .re)
-    })
+    let squares = |difference: C64| C64::new(difference.re * difference.re, difference.im * difference.im);
+    let sum = match factor {
+        ONE => sum_pairs(state.level, state.team, state.as_slice(), other, |a, b| squares(a - b)),
+        _ => sum_pairs(state.level, state.team, state.as_slice(), other, |a, b| squares(a - factor * b)),
+    };
+    sum.re + sum.im
 }
 
 pub fn sandwich(state: &State, rows: &[Amp], columns: &[Amp]) -> C64 {

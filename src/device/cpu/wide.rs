@@ -5,8 +5,8 @@ use super::state::{State, next_subset};
 use crate::coset::Span;
 use crate::device::{WideForm, WideOp};
 use crate::error::Result;
-use crate::precision::{Amp, C64, narrow, power, widen};
-use crate::qubits::{bit, deposit, lowest};
+use crate::precision::{Amp, C64, ONE, narrow, power, widen};
+use crate::qubits::{bit, deposit, lowest, members};
 use crate::sys::memory;
 use bytemuck::Zeroable;
 use std::ops::Range;
@@ -32,24 +32,58 @@ pub fn apply(state: &State, op: &WideOp, elements: &[Amp]) -> Result<()> {
     Ok(())
 }
 
+/// Works a block of neighbouring amplitudes at a time, with a factor for each.
 fn diagonal(state: &State, op: &WideOp, entries: &[Amp], exponent: C64) {
-    let block_qubits = state.num_qubits.min(8);
-    let near = lowest(block_qubits);
-    let near_entries: Vec<(u64, u64)> = (0..=near)
-        .filter(|offset| (offset ^ op.controls.value) & op.controls.mask & near == 0)
-        .map(|offset| (offset, op.targets.gather(offset)))
-        .collect();
+    const BLOCK_QUBITS: u32 = 8;
+    const MAX_RAISED: usize = 1 << 16;
+    let raise = |entry: Amp| narrow(power(widen(entry), exponent));
+    if exponent != ONE && entries.len() <= MAX_RAISED.min(state.len() as usize / state.team.size / 2) {
+        return diagonal(state, op, &entries.iter().copied().map(raise).collect::<Vec<_>>(), ONE);
+    }
+    let near = lowest(state.num_qubits.min(BLOCK_QUBITS));
     let far = state.qubits() & !near & !op.controls.mask;
-    state.team.for_each_range(1 << far.count_ones(), near_entries.len() as u64, |blocks| {
-        for start in blocks.map(|block| deposit(block, far) | op.controls.value & !near) {
-            let far_entry = op.targets.gather(start);
-            for &(offset, near_entry) in &near_entries {
-                let entry = power(widen(entries[(far_entry | near_entry) as usize]), exponent);
-                // SAFETY: the blocks are disjoint parts of the state.
-                unsafe { *state.amps.at(start | offset) *= narrow(if op.conjugate { entry.conj() } else { entry }) };
+    let span = |set: u64, to: &dyn Fn(u64) -> u64| Span::new(&members(set).map(bit).map(to).collect::<Vec<_>>());
+    let (starts, far_entries) = (span(far, &|index| index), span(far, &|index| op.targets.gather(index)));
+    // The amplitudes of a block that the controls select, and the part of an entry's number that each gives.
+    let open = near & !op.controls.mask;
+    let (offsets, near_entries) = (span(open, &|index| index), span(open, &|index| op.targets.gather(index)));
+    let entries_are_in_order =
+        open == near && members(near).all(|qubit| op.targets.get(qubit as usize) == Some(&qubit));
+
+    state.team.for_each_range(starts.len(), near + 1, |blocks| {
+        let (mut gathered, mut gathered_for) = ([Amp::ONE; 1 << BLOCK_QUBITS], None);
+        let starts = starts.members(op.controls.value & !near, blocks.clone());
+        for ((_, start), (_, far_entry)) in starts.zip(far_entries.members(0, blocks)) {
+            let mut factors = &entries[far_entry as usize..];
+            if !(entries_are_in_order && exponent == ONE) {
+                if gathered_for.replace(far_entry) != Some(far_entry) {
+                    let offsets = offsets.members(op.controls.value & near, 0..offsets.len());
+                    for ((_, offset), (_, entry)) in offsets.zip(near_entries.members(0, 0..near_entries.len())) {
+                        gathered[offset as usize] = raise(factors[entry as usize]);
+                    }
+                }
+                factors = &gathered;
             }
+            // SAFETY: the blocks are disjoint parts of the state.
+            let block = unsafe { state.amps.slice(start..start + near + 1) };
+            dispatch!(state.level, |simd| multiply(simd, block, factors, op.conjugate));
         }
     });
+}
+
+/// `amps` fills whole vectors.
+#[inline(always)]
+fn multiply<S: Simd>(simd: S, amps: &mut [Amp], factors: &[Amp], conjugate: bool) {
+    let (real_parts, imaginary_parts) = (simd.order(|lane| lane & !1), simd.order(|lane| lane | 1));
+    let signs = simd.vector(|lane| if (lane % 2 == 0) != conjugate { -0.0 } else { 0.0 });
+    for (amps, factors) in amps.chunks_exact_mut(S::AMPS).zip(factors.chunks_exact(S::AMPS)) {
+        // SAFETY: each chunk is a vector long.
+        unsafe {
+            let (old, factor) = (simd.load(amps.as_ptr()), simd.load(factors.as_ptr()));
+            let (re, im) = (simd.shuffle(factor, real_parts), simd.xor(simd.shuffle(factor, imaginary_parts), signs));
+            simd.store(amps.as_mut_ptr(), simd.mul_add(im, simd.swap_parts(old), simd.mul(re, old)));
+        }
+    }
 }
 
 /// A group is the amplitudes that one product mixes. Each lane of a vector works on a different group.

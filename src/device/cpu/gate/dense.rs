@@ -2,10 +2,26 @@
 
 use super::{Factor, Kernel, combinations};
 use crate::device::cpu::simd::Simd;
+use crate::device::cpu::state::State;
 use crate::op::MAX_DENSE_TARGETS;
-use crate::precision::{C64, ZERO};
-use crate::qubits::{bit, members};
+use crate::precision::{C64, ZERO, narrow, widen};
+use crate::qubits::{Pattern, bit, deposit, members};
 use bytemuck::Zeroable;
+
+/// One product for each value of the `free` qubits. So few take less time than laying the matrix out in vectors does.
+fn few_products(state: &State, controls: Pattern, free: u64, targets: &[u8], matrix: &[C64]) {
+    let offsets = combinations(targets, u64::MAX);
+    // SAFETY: a device runs one kernel at a time, and this one runs on one thread.
+    let amps = unsafe { state.amps.slice(0..state.len()) };
+    for first in (0..1 << free.count_ones()).map(|group| deposit(group, free) | controls.value) {
+        let mut inputs = [ZERO; 1 << MAX_DENSE_TARGETS];
+        offsets.iter().for_each(|&(offset, row)| inputs[row] = widen(amps[(first | offset) as usize]));
+        for (&(offset, _), row) in offsets.iter().zip(matrix.chunks_exact(offsets.len())) {
+            amps[(first | offset) as usize] =
+                narrow(row.iter().zip(&inputs).map(|(element, input)| element * input).sum());
+        }
+    }
+}
 
 impl<S: Simd> Kernel<'_, S> {
     #[inline(always)]
@@ -18,7 +34,10 @@ impl<S: Simd> Kernel<'_, S> {
             (1, 2) if S::AMPS >= 2 => self.dense::<1, 2>(&high, &low, elements),
             (2, 2) if S::AMPS >= 2 => self.dense::<2, 2>(&high, &low, elements),
             (1, 4) if S::AMPS >= 4 => self.dense::<1, 4>(&high, &low, elements),
-            _ => self.sparse(&high, &low, elements),
+            _ => match self.state.qubits() & !(self.controls.mask | high[high.len() - 1].0 | low[low.len() - 1].0) {
+                free if free.count_ones() <= 2 => few_products(self.state, self.controls, free, targets, elements),
+                _ => self.sparse(&high, &low, elements),
+            },
         }
     }
 

@@ -2,9 +2,11 @@
 
 use super::{Factor, Kernel, combinations};
 use crate::device::cpu::simd::Simd;
+use crate::op::MAX_DIAGONAL_TARGETS;
 use crate::plan::simplify::implied_controls;
 use crate::precision::C64;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 impl<S: Simd> Kernel<'_, S> {
     #[inline(always)]
@@ -30,17 +32,22 @@ impl<S: Simd> Kernel<'_, S> {
                 move |port, index| port.store(index, port.product(&factor, port.load(index))),
             );
         }
-        let (table, high, first_target) = (&table[..], &high[..], high[1].0);
+        // Rotation i brings the i-th target to bit i. The spare ones bring bit 63, which no index has.
+        let rotations: [u32; MAX_DIAGONAL_TARGETS] = std::array::from_fn(|i| {
+            high.get(1 << i).map_or(63, |(target, _)| target.trailing_zeros()).wrapping_sub(i as u32)
+        });
+        let table = &table[..];
         self.visit(
             0,
             0,
             #[inline(always)]
             move |port, index| {
-                let (mut slot, mut weight) = (usize::from(index & first_target != 0), 2);
-                while weight < high.len() {
-                    slot |= if index & high[weight].0 == 0 { 0 } else { weight };
-                    weight *= 2;
-                }
+                let gather = |places: Range<usize>| {
+                    places.fold(0, |slot, i| slot | index.rotate_right(rotations[i]) as usize & 1 << i)
+                };
+                let slot = gather(0..2)
+                    | if table.len() > 4 { gather(2..4) } else { 0 }
+                    | if table.len() > 16 { gather(4..MAX_DIAGONAL_TARGETS) } else { 0 };
                 port.store(index, port.product(&table[slot], port.load(index)));
             },
         );

@@ -114,12 +114,31 @@ impl<S: Simd> Kernel<'_, S> {
                     Pattern { mask: self.controls.mask | bit(a) | bit(b), value: self.controls.value | bit(a) };
                 return self.pauli(ZERO, PauliTerm { x: bit(a) | bit(b), z: 0, coefficient: ONE });
             }
+            Action::Swap(a, b) if S::AMPS > 1 && bit(a.max(b)) > Self::LOW => {
+                return self.swap_lanes_with_vectors(bit(a.min(b)), bit(a.max(b)));
+            }
             Action::Swap(a, b) => {
                 pair = [a, b];
                 (&pair, &SWAP, false)
             }
         };
         if diagonal { self.diagonal(targets, elements) } else { self.matrix(targets, elements) }
+    }
+
+    /// A swap of the bit `low`, which lies within a vector, with the bit `high`, which does not.
+    #[inline(always)]
+    fn swap_lanes_with_vectors(self, low: u64, high: u64) {
+        let (simd, flip, upper_lanes) = (self.simd, self.flip(low), self.lanes_where(Pattern::ones(low)));
+        self.visit(
+            high,
+            0,
+            #[inline(always)]
+            move |port, index| {
+                let (x, y) = (port.load(index), port.load(index | high));
+                port.store(index, simd.select(upper_lanes, simd.shuffle(y, flip), x));
+                port.store(index | high, simd.select(upper_lanes, y, simd.shuffle(x, flip)));
+            },
+        );
     }
 
     #[inline(always)]
