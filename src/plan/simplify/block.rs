@@ -4,17 +4,17 @@
 //! from a corner c = 0, write M(c) = M(0) · Π V(s) over the non-empty subsets s of c, the smaller s acting first. Each
 //! V(s) is a gate controlled by s. In a Toffoli, however it is spelt, all but one are phases.
 
-use super::draft::{Draft, Node};
-use super::rounding::Rounding;
+use super::draft::{Draft, Piece};
 use super::single::{Motion, Single};
-use super::term::Term;
+use super::term::{PhaseTerm, Provenance};
+use super::tolerance::Tolerance;
 use crate::precision::ONE;
 use crate::qubits::{Pattern, bit, members};
 use smallvec::{SmallVec, smallvec};
 
 const MAX_CONTROLS: usize = 3;
-/// The most nodes in a run. Three controls can take eight CNOTs, with a gate between each two.
-const MAX_NODES: usize = 20;
+/// The most pieces in a run. Three controls can take eight CNOTs, with a gate between each two.
+const MAX_PIECES: usize = 20;
 /// The most terms in a row with no gate between them.
 const MAX_ROW: usize = 3;
 
@@ -34,21 +34,21 @@ struct Factors {
     gates: usize,
 }
 
-/// Replaces the last nodes on `wire`, if that leaves fewer one-qubit gates between their terms.
+/// Replaces the last pieces on `wire`, if that leaves fewer one-qubit gates between their terms.
 pub fn collapse(draft: &mut Draft, wire: u8) -> Option<()> {
     let run = latest_run(draft, wire);
     let shortest = shortest_worth_trying(draft, &run)?;
     let mut table = Table { controls: 0, indices: smallvec![0], matrices: smallvec![Single::IDENTITY] };
     let (mut best, mut most_saved, mut singles) = (None, 0, 0);
     for (len, &position) in (1..).zip(&run) {
-        match &draft.nodes[position] {
-            Node::Single(_, gate) => {
-                table.matrices.iter_mut().for_each(|matrix| *matrix = *matrix * *gate);
+        match &draft.pieces[position] {
+            Piece::Single(_, gate) => {
+                table.matrices.iter_mut().for_each(|matrix| *matrix = (*matrix * *gate).near_unit_scale());
                 singles += 1;
             }
-            Node::Term(term) => {
+            Piece::Term(term) => {
                 table.prepend(term, wire);
-                let factors = (len >= shortest && singles > most_saved).then(|| table.factors(draft.rounding));
+                let factors = (len >= shortest && singles > most_saved).then(|| table.factors(draft.tolerance));
                 // Two controlled gates keep a change of basis between them.
                 if let Some(factors) = factors.flatten().filter(|factors| singles + 1 > most_saved + factors.gates)
                     && let Some(anchor) = anchor(draft, wire, position)
@@ -57,7 +57,7 @@ pub fn collapse(draft: &mut Draft, wire: u8) -> Option<()> {
                     best = Some((len, anchor, factors));
                 }
             }
-            Node::Other { .. } | Node::Removed => {}
+            Piece::Other { .. } | Piece::Removed => {}
         }
     }
     let (len, anchor, factors) = best?;
@@ -65,16 +65,16 @@ pub fn collapse(draft: &mut Draft, wire: u8) -> Option<()> {
     Some(())
 }
 
-/// The positions of the last nodes on `wire`, latest first, as far as they have few controls that stay unmoved.
-fn latest_run(draft: &Draft, wire: u8) -> SmallVec<[usize; MAX_NODES]> {
-    let (mut run, mut controls, mut moved, mut row) = (SmallVec::<[usize; MAX_NODES]>::new(), 0, 0, 0);
-    for (position, node) in draft.recent() {
-        moved |= node.moved() & controls;
-        if node.touched() & bit(wire) != 0 {
-            let others = node.touched() ^ bit(wire);
-            (controls, row) = (controls | others, if node.moved() == 0 { row + 1 } else { 0 });
-            let is_full = run.len() == MAX_NODES || row > MAX_ROW || controls.count_ones() as usize > MAX_CONTROLS;
-            if is_full || others & moved != 0 || matches!(node, Node::Other { .. }) {
+/// The positions of the last pieces on `wire`, latest first, as far as they have few controls that stay unmoved.
+fn latest_run(draft: &Draft, wire: u8) -> SmallVec<[usize; MAX_PIECES]> {
+    let (mut run, mut controls, mut moved, mut row) = (SmallVec::<[usize; MAX_PIECES]>::new(), 0, 0, 0);
+    for (position, piece) in draft.recent() {
+        moved |= piece.moved() & controls;
+        if piece.touched() & bit(wire) != 0 {
+            let others = piece.touched() ^ bit(wire);
+            (controls, row) = (controls | others, if piece.moved() == 0 { row + 1 } else { 0 });
+            let is_full = run.len() == MAX_PIECES || row > MAX_ROW || controls.count_ones() as usize > MAX_CONTROLS;
+            if is_full || others & moved != 0 || matches!(piece, Piece::Other { .. }) {
                 break;
             }
             run.push(position);
@@ -86,18 +86,18 @@ fn latest_run(draft: &Draft, wire: u8) -> SmallVec<[usize; MAX_NODES]> {
 /// A run needs two gates, two controls, and three terms that are not gadgets. Less is for [`parity`](super::parity),
 /// and so is a run that ends in CZ·U·CZ, which would only drag in what came before.
 fn shortest_worth_trying(draft: &Draft, run: &[usize]) -> Option<usize> {
-    let is_same_cz = |other: usize| match (&draft.nodes[run[0]], &draft.nodes[other]) {
-        (Node::Term(last), Node::Term(other)) => last.is_cz() && other.is_cz() && last.wires() == other.wires(),
+    let is_same_cz = |other: usize| match (&draft.pieces[run[0]], &draft.pieces[other]) {
+        (Piece::Term(last), Piece::Term(other)) => last.is_cz() && other.is_cz() && last.wires() == other.wires(),
         _ => false,
     };
     if is_same_cz(*run.get(2)?) {
         return None;
     }
     let (mut wires, mut terms, mut singles) = (0, 0, 0);
-    let last = run.iter().map(|&position| &draft.nodes[position]).position(|node| {
-        wires |= node.touched();
-        singles += usize::from(matches!(node, Node::Single(..)));
-        terms += usize::from(matches!(node, Node::Term(term) if !term.is_gadget()));
+    let last = run.iter().map(|&position| &draft.pieces[position]).position(|piece| {
+        wires |= piece.touched();
+        singles += usize::from(matches!(piece, Piece::Single(..)));
+        terms += usize::from(matches!(piece, Piece::Term(term) if !term.is_gadget()));
         singles >= 2 && terms >= 3 && wires.count_ones() >= 3
     })?;
     Some(last + 1)
@@ -106,45 +106,45 @@ fn shortest_worth_trying(draft: &Draft, run: &[usize]) -> Option<usize> {
 /// Where a run that starts at `first` meets its last new control, unless another has moved on by then.
 fn anchor(draft: &Draft, wire: u8, first: usize) -> Option<usize> {
     let (mut anchor, mut met, mut has_left) = (first, bit(wire), false);
-    for (position, node) in draft.nodes.iter().enumerate().skip(first) {
-        has_left |= node.moved() & met & !bit(wire) != 0;
-        if node.touched() & bit(wire) != 0 && node.touched() & !met != 0 {
-            (anchor, met) = ((!has_left).then_some(position)?, met | node.touched());
+    for (position, piece) in draft.pieces.iter().enumerate().skip(first) {
+        has_left |= piece.moved() & met & !bit(wire) != 0;
+        if piece.touched() & bit(wire) != 0 && piece.touched() & !met != 0 {
+            (anchor, met) = ((!has_left).then_some(position)?, met | piece.touched());
         }
     }
     Some(anchor)
 }
 
 fn replace(draft: &mut Draft, wire: u8, run: &[usize], anchor: usize, factors: &Factors) {
-    let (rounding, before) = (draft.rounding, draft.gate_before(run[run.len() - 1], wire));
-    run.iter().copied().chain(before.map(|gate| gate.0)).for_each(|position| draft.nodes[position] = Node::Removed);
+    let (tolerance, before) = (draft.tolerance, draft.gate_before(run[run.len() - 1], wire));
+    run.iter().copied().chain(before.map(|gate| gate.0)).for_each(|position| draft.pieces[position] = Piece::Removed);
 
     // The factors are in the basis in which the run starts. This leads there from that of the last term.
     let mut basis = before.map_or(Single::IDENTITY, |gate| gate.1);
-    let (mut nodes, mut phases) = (SmallVec::<[Node; 8]>::new(), SmallVec::<[Node; 8]>::new());
+    let (mut pieces, mut phases) = (SmallVec::<[Piece; 8]>::new(), SmallVec::<[Piece; 8]>::new());
     for &(controls, gate) in &factors.controlled {
         let mut diagonal = basis.inverse() * gate * basis;
-        if diagonal.motion(rounding) != Motion::Diagonal {
-            let is_diagonal = gate.motion(rounding) == Motion::Diagonal;
-            let next = if is_diagonal { Single::IDENTITY } else { gate.eigenvectors(rounding) };
-            nodes.push(Node::Single(wire, next.inverse() * basis));
+        if diagonal.motion(tolerance) != Motion::Diagonal {
+            let is_diagonal = gate.motion(tolerance) == Motion::Diagonal;
+            let next = if is_diagonal { Single::IDENTITY } else { gate.eigenvectors(tolerance) };
+            pieces.push(Piece::Single(wire, next.inverse() * basis));
             (basis, diagonal) = (next, next.inverse() * gate * next);
         }
         let [zero, .., one] = diagonal.0;
         // The phase is the sum of those on up to eight parities, and has all their errors.
-        let phase = if rounding.is_zero((one / zero + ONE) / 4.0) { -ONE } else { rounding.snapped(one / zero) };
-        let target = (controls.mask.count_ones() > 1).then_some(wire);
-        let on_target = Term { target, ..Term::on_parity(controls, bit(wire), true, phase) };
-        let on_controls = Term::controlled(controls, rounding.snapped(zero));
-        nodes.extend((on_target.phase != ONE).then_some(Node::Term(on_target)));
-        phases.extend((on_controls.phase != ONE).then_some(Node::Term(on_controls)));
+        let phase = if tolerance.is_zero((one / zero + ONE) / 4.0) { -ONE } else { tolerance.snapped(one / zero) };
+        let provenance = if controls.mask.count_ones() > 1 { Provenance::Target(wire) } else { Provenance::Diagonal };
+        let on_target = PhaseTerm { provenance, ..PhaseTerm::on_parity(controls, bit(wire), true, phase) };
+        let on_controls = PhaseTerm::controlled(controls, tolerance.snapped(zero));
+        pieces.extend((on_target.phase != ONE).then_some(Piece::Term(on_target)));
+        phases.extend((on_controls.phase != ONE).then_some(Piece::Term(on_controls)));
     }
-    draft.nodes.splice(anchor..=anchor, nodes.into_iter().chain(phases));
+    draft.pieces.splice(anchor..=anchor, pieces.into_iter().chain(phases));
     draft.resume(wire, factors.common * basis);
 }
 
 impl Table {
-    fn prepend(&mut self, term: &Term, wire: u8) {
+    fn prepend(&mut self, term: &PhaseTerm, wire: u8) {
         for control in members(term.wires() & !self.controls & !bit(wire)) {
             self.controls |= bit(control);
             for c in 0..self.matrices.len() {
@@ -161,12 +161,12 @@ impl Table {
     }
 
     /// The fewest factors from any corner.
-    fn factors(&self, rounding: Rounding) -> Option<Factors> {
+    fn factors(&self, tolerance: Tolerance) -> Option<Factors> {
         // For each corner, the controls that do something there on their own.
         let mut narrow_gates = [0; 1 << MAX_CONTROLS];
         for corner in 0..self.matrices.len() {
             for neighbour in members(corner as u64).map(|control| corner ^ 1 << control) {
-                let differs = usize::from(!self.matrices[corner].is_multiple_of(&self.matrices[neighbour], rounding));
+                let differs = usize::from(!self.matrices[corner].is_multiple_of(&self.matrices[neighbour], tolerance));
                 narrow_gates[corner] += differs;
                 narrow_gates[neighbour] += differs;
             }
@@ -174,13 +174,13 @@ impl Table {
         // One factor must have several controls.
         [0, 1].into_iter().find_map(|narrow| {
             let corners = (0..self.matrices.len()).filter(|&corner| narrow_gates[corner] == narrow);
-            let factors = corners.filter_map(|corner| self.factors_from(corner, rounding));
+            let factors = corners.filter_map(|corner| self.factors_from(corner, tolerance));
             factors.filter(|factors| factors.gates > narrow).min_by_key(|factors| factors.gates)
         })
     }
 
     /// None if more than two factors are more than a phase.
-    fn factors_from(&self, corner: usize, rounding: Rounding) -> Option<Factors> {
+    fn factors_from(&self, corner: usize, tolerance: Tolerance) -> Option<Factors> {
         let common = self.matrices[corner];
         let (undo, mut controlled, mut gates) = (common.inverse(), SmallVec::<[(Pattern, Single); 4]>::new(), 0);
         for subset in 1..self.matrices.len() {
@@ -188,12 +188,12 @@ impl Table {
             let earlier = controlled.iter().filter(|(controls, _)| controls.matches(index));
             let factor = earlier.fold(undo * self.matrices[subset ^ corner], |rest, (_, gate)| rest * gate.inverse());
             let [a, b, _, d] = factor.0;
-            let is_phase = rounding.is_zero(b) && rounding.is_zero(a - d);
+            let is_phase = tolerance.is_zero(b) && tolerance.is_zero(a - d);
             gates += usize::from(!is_phase);
             if gates > 2 {
                 return None;
             }
-            if !(is_phase && rounding.is_zero(a - ONE)) {
+            if !(is_phase && tolerance.is_zero(a - ONE)) {
                 controlled.push((Pattern { mask, value: index & mask }, factor));
             }
         }

@@ -1,18 +1,18 @@
 //! A circuit while it is being rewritten.
 
-use super::rounding::Rounding;
 use super::single::{Motion, Pending, Single};
-use super::term::Term;
+use super::term::PhaseTerm;
+use super::tolerance::Tolerance;
 use crate::precision::{C64, ONE};
 use crate::qubits::{MAX_QUBITS, bit, members};
 
-/// No search goes back through more nodes than this.
+/// No search goes back through more pieces than this.
 const REACH: usize = 1024;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Node {
+pub enum Piece {
     Single(u8, Single),
-    Term(Term),
+    Term(PhaseTerm),
     /// The Op of this number, which stays as it is.
     Other {
         index: usize,
@@ -22,7 +22,7 @@ pub enum Node {
     Removed,
 }
 
-impl Node {
+impl Piece {
     pub fn moved(&self) -> u64 {
         match *self {
             Self::Single(wire, _) => bit(wire),
@@ -40,41 +40,45 @@ impl Node {
     }
 }
 
-/// The circuit is `nodes`, then `pending`, times `phase`.
+/// The circuit is `pieces`, then any swap, then `pending`, times `phase`.
 ///
-/// A one-qubit gate becomes a node only when something cannot be put before it, so phases and NOTs drift forwards.
+/// A one-qubit gate becomes a piece only when something cannot be put before it, so phases and NOTs drift forwards.
 pub struct Draft {
-    pub nodes: Vec<Node>,
+    pub pieces: Vec<Piece>,
+    /// The wires of that swap, or 0. It lasts only to the end of the Op that is being read.
+    swapped: u64,
     pub pending: Pending,
     pub phase: C64,
-    pub rounding: Rounding,
+    pub tolerance: Tolerance,
     /// For each wire, those that have shared a term with it since it last moved. It only saves searches.
     partners: [u64; MAX_QUBITS],
 }
 
 impl Draft {
-    pub fn new(capacity: usize, rounding: Rounding) -> Self {
-        let nodes = Vec::with_capacity(capacity);
-        Self { nodes, pending: Pending::NONE, phase: ONE, rounding, partners: [0; MAX_QUBITS] }
+    pub fn new(capacity: usize, tolerance: Tolerance) -> Self {
+        let pieces = Vec::with_capacity(capacity);
+        Self { pieces, swapped: 0, pending: Pending::NONE, phase: ONE, tolerance, partners: [0; MAX_QUBITS] }
     }
 
     #[inline]
-    pub fn append(&mut self, node: Node) {
-        match node {
-            Node::Term(term) => members(term.wires()).for_each(|wire| self.partners[usize::from(wire)] |= term.wires()),
-            _ => members(node.moved()).for_each(|wire| self.partners[usize::from(wire)] = 0),
+    pub fn append(&mut self, piece: Piece) {
+        match piece {
+            Piece::Term(term) => {
+                members(term.wires()).for_each(|wire| self.partners[usize::from(wire)] |= term.wires())
+            }
+            _ => members(piece.moved()).for_each(|wire| self.partners[usize::from(wire)] = 0),
         }
-        self.nodes.push(node);
+        self.pieces.push(piece);
     }
 
     fn commit(&mut self, wire: u8) {
         let matrix = self.pending.take(wire);
-        self.append(Node::Single(wire, matrix));
+        self.append(Piece::Single(wire, matrix));
     }
 
     /// Returns `term` as it must be appended, unless it is on fewer than two wires and has been taken in.
     #[inline]
-    pub fn make_way_for(&mut self, mut term: Term) -> Option<Term> {
+    pub fn make_way_for(&mut self, mut term: PhaseTerm) -> Option<PhaseTerm> {
         match term.wires() {
             0 => self.phase *= term.phase,
             wire if wire.is_power_of_two() => {
@@ -82,7 +86,7 @@ impl Draft {
             }
             wires if term.phase != ONE => {
                 for wire in members(wires & self.pending.wires) {
-                    if !self.pending.let_through(wire, &mut term, self.rounding) {
+                    if !self.pending.let_through(wire, &mut term, self.tolerance) {
                         self.commit(wire);
                     }
                 }
@@ -95,11 +99,27 @@ impl Draft {
 
     pub fn push_other(&mut self, index: usize, moved: u64, touched: u64) {
         for wire in members(touched & self.pending.wires) {
-            if moved & bit(wire) != 0 || self.pending.get(wire).motion(self.rounding) != Motion::Diagonal {
+            if moved & bit(wire) != 0 || self.pending.get(wire).motion(self.tolerance) != Motion::Diagonal {
                 self.commit(wire);
             }
         }
-        self.append(Node::Other { index, moved, touched });
+        self.append(Piece::Other { index, moved, touched });
+    }
+
+    /// Appends a swap of the two wires of the Op that is being read.
+    pub fn swap(&mut self, a: u8, b: u8) {
+        self.pending.swap(a, b);
+        self.swapped ^= bit(a) | bit(b);
+    }
+
+    /// Whether the circuit ended in a swap, which is then no longer part of it.
+    #[inline]
+    pub fn take_swap(&mut self) -> bool {
+        let wires = self.swapped;
+        if wires != 0 {
+            self.swap(wires.trailing_zeros() as u8, wires.ilog2() as u8);
+        }
+        wires != 0
     }
 
     /// With nothing pending.
@@ -108,9 +128,9 @@ impl Draft {
         self
     }
 
-    /// The nodes within reach and their positions, latest first.
-    pub fn recent(&self) -> impl Iterator<Item = (usize, &Node)> {
-        self.nodes.iter().enumerate().rev().take(REACH)
+    /// The pieces within reach and their positions, latest first.
+    pub fn recent(&self) -> impl Iterator<Item = (usize, &Piece)> {
+        self.pieces.iter().enumerate().rev().take(REACH)
     }
 
     /// Whether `wire` may have shared a term with `other` since it last moved.
@@ -125,14 +145,26 @@ impl Draft {
 
     /// The gate that was committed to make way on `wire` for the term at `position`, and its own position.
     pub fn gate_before(&self, position: usize, wire: u8) -> Option<(usize, Single)> {
-        let mut near = self.nodes[..position].iter().enumerate().rev().take(4);
-        match near.find(|(_, node)| node.touched() & bit(wire) != 0)? {
-            (position, &Node::Single(_, matrix)) => Some((position, matrix)),
+        let mut near = self.pieces[..position].iter().enumerate().rev().take(4);
+        match near.find(|(_, piece)| piece.touched() & bit(wire) != 0)? {
+            (position, &Piece::Single(_, matrix)) => Some((position, matrix)),
             _ => None,
         }
     }
 
-    /// After a rewrite of the nodes on `wire`, puts `matrix` between them and what is pending.
+    /// Drops what is pending on `wire`, whose last term was at `position`, and takes back the gate before that.
+    pub fn reopen(&mut self, position: usize, wire: u8) {
+        self.pending.take(wire);
+        if let Some((position, gate)) = self.gate_before(position, wire) {
+            self.pieces[position] = Piece::Removed;
+            self.pending.set(wire, gate);
+        }
+        let since_moved = self.recent().map(|(_, piece)| piece).take_while(|piece| piece.moved() & bit(wire) == 0);
+        let shared = since_moved.map(Piece::touched).filter(|wires| wires & bit(wire) != 0);
+        self.partners[usize::from(wire)] = shared.fold(0, |all, wires| all | wires);
+    }
+
+    /// After a rewrite of the pieces on `wire`, puts `matrix` between them and what is pending.
     pub fn resume(&mut self, wire: u8, matrix: Single) {
         self.pending.set(wire, self.pending.get(wire) * matrix);
         // The gates that had moved the wire may be gone.

@@ -1,8 +1,8 @@
 //! Multiplies together the terms on the same wires that nothing moves between them.
 
-use super::draft::{Draft, Node};
+use super::draft::{Draft, Piece};
 use super::single::{Pending, Single};
-use super::term::Term;
+use super::term::PhaseTerm;
 use crate::precision::{C64, ONE};
 use crate::qubits::{Pattern, bit, members, odd};
 
@@ -10,21 +10,21 @@ use crate::qubits::{Pattern, bit, members, odd};
 const REACH: usize = 256;
 
 pub fn merged(old: Draft) -> Draft {
-    let mut draft = Draft::new(old.nodes.len(), old.rounding);
+    let mut draft = Draft::new(old.pieces.len(), old.tolerance);
     draft.phase = old.phase;
-    for node in old.nodes {
-        match node {
-            Node::Single(wire, matrix) => draft.pending.push(wire, matrix),
-            Node::Term(term) => push(&mut draft, term),
-            Node::Other { index, moved, touched } => draft.push_other(index, moved, touched),
-            Node::Removed => {}
+    for piece in old.pieces {
+        match piece {
+            Piece::Single(wire, matrix) => draft.pending.push(wire, matrix),
+            Piece::Term(term) => push(&mut draft, term),
+            Piece::Other { index, moved, touched } => draft.push_other(index, moved, touched),
+            Piece::Removed => {}
         }
     }
     draft.finished()
 }
 
 #[inline]
-fn push(draft: &mut Draft, term: Term) {
+fn push(draft: &mut Draft, term: PhaseTerm) {
     if term.is_gadget() && term.phase == -ONE {
         members(term.parity).for_each(|wire| draft.pending.push(wire, Single::diagonal(ONE, -ONE)));
         draft.phase *= term.at(0);
@@ -32,40 +32,40 @@ fn push(draft: &mut Draft, term: Term) {
     }
     let Some(mut term) = draft.make_way_for(term) else { return };
     // Where the product is to stand. It starts at the end, and moves back to each wider term that it joins.
-    let mut home = draft.nodes.len();
+    let mut home = draft.pieces.len();
     let (lowest, highest) = (term.wires().trailing_zeros() as u8, term.wires().ilog2() as u8);
     let is_alone = !(draft.has_met(lowest, highest) && draft.has_met(highest, lowest));
-    draft.append(Node::Term(term));
+    draft.append(Piece::Term(term));
     if is_alone {
         return;
     }
     while let Some((position, earlier)) = like(draft, home, &term) {
-        (draft.nodes[home], draft.nodes[position]) = (Node::Removed, Node::Removed);
+        (draft.pieces[home], draft.pieces[position]) = (Piece::Removed, Piece::Removed);
         home = if earlier.wires() & !term.wires() != 0 { position } else { home };
         term = product(draft, earlier, term);
         if term.phase == ONE {
             return;
         }
-        draft.nodes[home] = Node::Term(term);
+        draft.pieces[home] = Piece::Term(term);
     }
 }
 
 /// The latest term before `home` that makes one term with `term`, and commutes with all that lies between them.
-fn like(draft: &Draft, home: usize, term: &Term) -> Option<(usize, Term)> {
+fn like(draft: &Draft, home: usize, term: &PhaseTerm) -> Option<(usize, PhaseTerm)> {
     // A term on two wires can take any form, at the price of a phase on each. Those must go to the pending gates.
-    let is_pliant = |term: &Term| term.wires().count_ones() == 2 && home == draft.nodes.len() - 1;
-    let undoes = |wide: &Term, narrow: &Term| {
+    let is_pliant = |term: &PhaseTerm| term.wires().count_ones() == 2 && home == draft.pieces.len() - 1;
+    let undoes = |wide: &PhaseTerm, narrow: &PhaseTerm| {
         let extra = wide.controls.mask ^ narrow.controls.mask;
         let negated = (wide.controls.value ^ narrow.controls.value) & !extra;
         let phase = if odd(negated) { narrow.phase.conj() } else { narrow.phase };
         (extra & wide.controls.mask).is_power_of_two()
             && (extra & narrow.controls.mask) | wide.parity | narrow.parity == 0
             && (negated == 0 || is_pliant(narrow))
-            && draft.rounding.is_zero(wide.phase * phase - ONE)
+            && draft.tolerance.is_zero(wide.phase * phase - ONE)
     };
-    let nodes = draft.nodes[..home].iter().enumerate().rev().take(REACH);
-    nodes.take_while(|(_, node)| node.moved() & term.wires() == 0).find_map(|(position, node)| {
-        let Node::Term(other) = node else { return None };
+    let pieces = draft.pieces[..home].iter().enumerate().rev().take(REACH);
+    pieces.take_while(|(_, piece)| piece.moved() & term.wires() == 0).find_map(|(position, piece)| {
+        let Piece::Term(other) = piece else { return None };
         let is_like = match other.wires() & term.wires() {
             shared if shared == other.wires() | term.wires() => is_pliant(term) || has_same_condition(other, term),
             shared if shared == term.wires() => undoes(other, term),
@@ -75,19 +75,19 @@ fn like(draft: &Draft, home: usize, term: &Term) -> Option<(usize, Term)> {
     })
 }
 
-fn has_same_condition(a: &Term, b: &Term) -> bool {
+fn has_same_condition(a: &PhaseTerm, b: &PhaseTerm) -> bool {
     (a.controls, a.parity, a.is_odd) == (b.controls, b.parity, b.is_odd)
 }
 
 /// The product of two terms that are alike.
-fn product(draft: &mut Draft, a: Term, b: Term) -> Term {
+fn product(draft: &mut Draft, a: PhaseTerm, b: PhaseTerm) -> PhaseTerm {
     if has_same_condition(&a, &b) {
-        return Term { phase: draft.rounding.snapped(a.phase * b.phase), ..a };
+        return PhaseTerm { phase: draft.tolerance.snapped(a.phase * b.phase), ..a };
     }
     if a.wires() == b.wires() {
         let corner = if a.parity == 0 { a.controls } else { Pattern::ones(a.parity) };
         let both = split_pair(corner, |index| a.at(index) * b.at(index), &mut draft.pending, &mut draft.phase);
-        return Term::controlled(corner, draft.rounding.snapped(both));
+        return PhaseTerm::controlled(corner, draft.tolerance.snapped(both));
     }
     let (mut wide, narrow) = if a.wires() > b.wires() { (a, b) } else { (b, a) };
     let corner = Pattern { mask: narrow.wires(), value: wide.controls.value & narrow.wires() };
@@ -96,7 +96,7 @@ fn product(draft: &mut Draft, a: Term, b: Term) -> Term {
     }
     // A phase on a set, undone on one half of it, is that phase on the other half.
     wide.negate((a.wires() ^ b.wires()).ilog2() as u8);
-    Term { phase: wide.phase.conj(), ..wide }
+    PhaseTerm { phase: wide.phase.conj(), ..wide }
 }
 
 /// Splits a diagonal on two wires into a phase on one `corner`, which it returns, a gate on each, and a global phase.

@@ -1,7 +1,6 @@
-//! Multiplies out the runs of gates on two qubits that cost more than one 4 × 4 matrix, or that amount to a swap.
+//! Multiplies out the runs of gates on two qubits that cost more than one 4 × 4 matrix.
 
-use super::rounding::Rounding;
-use super::single::Single;
+use super::tolerance::Tolerance;
 use crate::op::{Action, Op, Targets};
 use crate::plan::matrix;
 use crate::precision::{C64, ONE, ZERO};
@@ -19,47 +18,28 @@ struct Run {
     /// Positions. All of them can move to the first Op on both qubits, which is `home`.
     members: SmallVec<[u32; 8]>,
     home: u32,
-    two_qubit_gates: u32,
     cost: u32,
 }
 
-/// Returns whether it has made one-qubit gates, which may merge with their neighbours.
-pub fn multiply_out(ops: &mut Vec<Op>, rounding: Rounding) -> bool {
-    let mut replacements: Vec<Option<SmallVec<[Op; 0]>>> = Vec::new();
-    let mut has_made_singles = false;
+pub fn multiply_out(ops: &mut Vec<Op>) {
+    let mut is_taken = Vec::new();
     for run in long_runs(ops) {
         let targets: Targets = members(run.qubits).collect();
         let mut product = matrix::identity(2);
         for &member in &run.members {
-            matrix::premultiply(
-                &mut product,
-                &ops[member as usize].clone().relabelled(|qubit| (qubit == targets[1]).into()),
-            );
+            let op = ops[member as usize].clone().relabelled(|qubit| (qubit == targets[1]).into());
+            matrix::premultiply(&mut product, &op);
         }
-        let new = match as_swap(&product, targets, rounding) {
-            _ if !is_unitary(&product) => continue,
-            Some(new) => new.into_iter().collect(),
-            None if run.cost >= WORTH_A_MATRIX => {
-                SmallVec::from_elem(Action::Dense { targets, matrix: product }.into(), 1)
-            }
-            None => continue,
-        };
-        has_made_singles |= new.len() > 1;
-        replacements.resize(ops.len(), None);
-        run.members.iter().for_each(|&member| replacements[member as usize] = Some(SmallVec::new()));
-        replacements[run.home as usize] = Some(new);
-    }
-    if !replacements.is_empty() {
-        for (op, replacement) in
-            std::mem::replace(ops, Vec::with_capacity(ops.capacity())).into_iter().zip(replacements)
-        {
-            match replacement {
-                Some(new) => ops.extend(new),
-                None => ops.push(op),
-            }
+        if is_unitary(&product) {
+            is_taken.resize(ops.len(), false);
+            run.members.iter().for_each(|&member| is_taken[member as usize] = member != run.home);
+            ops[run.home as usize] = Action::Dense { targets, matrix: product }.into();
         }
     }
-    has_made_singles
+    if !is_taken.is_empty() {
+        let mut is_taken = is_taken.into_iter();
+        ops.retain(|_| is_taken.next() == Some(false));
+    }
 }
 
 fn long_runs(ops: &[Op]) -> Vec<Run> {
@@ -68,7 +48,7 @@ fn long_runs(ops: &[Op]) -> Vec<Run> {
     // For each qubit, the two of its open run, and its last Op if that is a one-qubit gate.
     let (mut pair_of, mut single) = ([0_u64; MAX_QUBITS], [None; MAX_QUBITS]);
     let mut long = Vec::new();
-    let is_long = |run: &Run| run.cost >= WORTH_A_MATRIX || run.two_qubit_gates >= 3;
+    let is_long = |run: &Run| run.cost >= WORTH_A_MATRIX;
     for (position, op) in (0..).zip(ops) {
         let (moved, touched) = (op.moved(), op.touched());
         let lower = touched.trailing_zeros() as usize;
@@ -95,7 +75,7 @@ fn long_runs(ops: &[Op]) -> Vec<Run> {
         if belongs {
             let run = &mut open[lower];
             run.members.push(position);
-            (run.two_qubit_gates, run.cost) = (run.two_qubit_gates + 1, run.cost + two_qubit_cost(op, moved));
+            run.cost += two_qubit_cost(op, moved);
         }
     }
     long.extend(open.into_iter().filter(is_long));
@@ -113,19 +93,5 @@ fn two_qubit_cost(op: &Op, moved: u64) -> u32 {
 
 fn is_unitary(matrix: &[C64]) -> bool {
     let overlap = |a: usize, b: usize| (0..4).map(|i| matrix[4 * a + i].conj() * matrix[4 * b + i]).sum::<C64>();
-    (0..4).all(|a| (0..=a).all(|b| Rounding::COARSEST.is_zero((overlap(a, b) - f64::from(a == b)) / 4.0)))
-}
-
-/// The matrix as a gate on each qubit and then a swap, if it is that.
-fn as_swap(matrix: &[C64], targets: Targets, rounding: Rounding) -> Option<[Op; 3]> {
-    // Element i of the low qubit's gate times element j of the high qubit's.
-    let element = |i: usize, j: usize| matrix[4 * (2 * (i / 2) + j / 2) + 2 * (j % 2) + i % 2];
-    let pairs = || (0..4).flat_map(|i| (0..4).map(move |j| (i, j)));
-    let (i, j) = pairs().max_by(|&(a, b), &(c, d)| element(a, b).norm_sqr().total_cmp(&element(c, d).norm_sqr()))?;
-    let scale = element(i % 2, j).norm().hypot(element(i % 2 + 2, j).norm());
-    let low = Single([0, 1, 2, 3].map(|i| element(i, j) / scale));
-    let high = Single([0, 1, 2, 3].map(|j| element(i, j) / low.0[i]));
-    let is_product = pairs().all(|(i, j)| rounding.is_zero(low.0[i] * high.0[j] - element(i, j)));
-    let on = |qubit, gate: Single| Action::on_one(qubit, gate.0);
-    is_product.then(|| [on(targets[0], low), on(targets[1], high), Action::Swap(targets[0], targets[1])].map(Op::from))
+    (0..4).all(|a| (0..=a).all(|b| Tolerance::COARSEST.is_zero((overlap(a, b) - f64::from(a == b)) / 4.0)))
 }

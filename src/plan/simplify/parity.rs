@@ -4,46 +4,46 @@
 //! D·CNOT·D⁻¹, for a phase gate D. If every CZ is of that kind and every other term is diagonal in that basis, the wire
 //! holds its own bit plus the bits of the CNOTs so far. When each control has come twice, it holds its own again.
 
-use super::draft::{Draft, Node};
+use super::draft::{Draft, Piece};
 use super::single::Single;
-use super::term::Term;
+use super::term::PhaseTerm;
 use crate::precision::{C64, ONE};
 use crate::qubits::{Pattern, bit};
 use smallvec::SmallVec;
 
-/// The most nodes on the wire. A gadget on n qubits needs 2n + 1 if it gathers them all on one.
-const MAX_NODES: usize = 160;
+/// The most pieces on the wire. A gadget on n qubits needs 2n + 1 if it gathers them all on one.
+const MAX_PIECES: usize = 160;
 
-/// Removes the CZs on `wire`, from the last node back to where they pair up, if they can be.
+/// Removes the CZs on `wire`, from the last piece back to where they pair up, if they can be.
 pub fn collapse(draft: &mut Draft, wire: u8) -> Option<()> {
     let run = paired_run(draft, wire)?;
     let before = draft.gate_before(run[0], wire);
     // Best is the basis of the last term, which needs no gate to reach.
     let unchanged =
-        before.and_then(|(position, gate)| Some((position, Node::Removed, rewrite(draft, wire, &run, gate)?)));
-    let (position, entry, (nodes, exit)) = unchanged.or_else(|| {
+        before.and_then(|(position, gate)| Some((position, Piece::Removed, rewrite(draft, wire, &run, gate)?)));
+    let (position, entry, (pieces, exit)) = unchanged.or_else(|| {
         bases(draft, &run).find_map(|basis| {
             let (position, gate) = before.unwrap_or((run[0], Single::IDENTITY));
-            Some((position, Node::Single(wire, basis.inverse() * gate), rewrite(draft, wire, &run, basis)?))
+            Some((position, Piece::Single(wire, basis.inverse() * gate), rewrite(draft, wire, &run, basis)?))
         })
     })?;
-    run.iter().zip(nodes).for_each(|(&position, node)| draft.nodes[position] = node);
-    draft.nodes[position] = entry;
+    run.iter().zip(pieces).for_each(|(&position, piece)| draft.pieces[position] = piece);
+    draft.pieces[position] = entry;
     draft.resume(wire, exit);
     Some(())
 }
 
-/// The positions of the last nodes on `wire`, in order, in which each control of a CZ comes twice without moving.
+/// The positions of the last pieces on `wire`, in order, in which each control of a CZ comes twice without moving.
 fn paired_run(draft: &Draft, wire: u8) -> Option<SmallVec<[usize; 16]>> {
     let (mut run, mut unpaired) = (SmallVec::<[usize; 16]>::new(), 0);
-    for (position, node) in draft.recent() {
-        match node {
-            _ if node.moved() & unpaired != 0 || run.len() == MAX_NODES => return None,
-            _ if node.touched() & bit(wire) == 0 => continue,
-            Node::Term(term) if term.is_cz() => unpaired ^= term.wires() ^ bit(wire),
+    for (position, piece) in draft.recent() {
+        match piece {
+            _ if piece.moved() & unpaired != 0 || run.len() == MAX_PIECES => return None,
+            _ if piece.touched() & bit(wire) == 0 => continue,
+            Piece::Term(term) if term.is_cz() => unpaired ^= term.wires() ^ bit(wire),
             // On a parity, a Toffoli could never be a NOT again.
-            Node::Term(term) if !term.is_flip() && unpaired != 0 => {}
-            Node::Single(..) => {}
+            Piece::Term(term) if !term.is_flip() && unpaired != 0 => {}
+            Piece::Single(..) => {}
             _ => return None,
         }
         run.push(position);
@@ -57,18 +57,18 @@ fn paired_run(draft: &Draft, wire: u8) -> Option<SmallVec<[usize; 16]>> {
 
 /// Bases across the first CZ: that of a plain CNOT, and those along and across the first term after a gate.
 fn bases(draft: &Draft, run: &[usize]) -> impl Iterator<Item = Single> + use<> {
-    let nodes = run.iter().map(|&position| &draft.nodes[position]);
-    let gates = nodes.map(|node| if let Node::Single(_, matrix) = node { Some(*matrix) } else { None });
+    let pieces = run.iter().map(|&position| &draft.pieces[position]);
+    let gates = pieces.map(|piece| if let Piece::Single(_, matrix) = piece { Some(*matrix) } else { None });
     let gate = gates.skip_while(Option::is_none).map_while(|gate| gate).reduce(|earlier, later| later * earlier);
-    let across = gate.map(|gate| gate.axis().across).filter(|&across| !draft.rounding.is_zero(across));
-    let along = across.map(|across| draft.rounding.snapped(across / across.norm_sqr().sqrt()));
+    let across = gate.map(|gate| gate.axis().across).filter(|&across| !draft.tolerance.is_zero(across));
+    let along = across.map(|across| draft.tolerance.snapped(across / across.norm_sqr().sqrt()));
     let phases = [Some(ONE), along, along.map(|along| along * C64::I)];
     phases.into_iter().flatten().map(|phase| Single::hadamard_then(phase).normalised())
 }
 
-/// What replaces each node of `run` in `basis`, and the gate that must follow them.
-fn rewrite(draft: &Draft, wire: u8, run: &[usize], mut basis: Single) -> Option<(SmallVec<[Node; 8]>, Single)> {
-    let (rounding, mut nodes) = (draft.rounding, SmallVec::new());
+/// What replaces each piece of `run` in `basis`, and the gate that must follow them.
+fn rewrite(draft: &Draft, wire: u8, run: &[usize], mut basis: Single) -> Option<(SmallVec<[Piece; 8]>, Single)> {
+    let (tolerance, mut pieces) = (draft.tolerance, SmallVec::new());
     // The wire holds its own bit plus those of `added`, plus 1 if `negated`.
     let (mut added, mut negated) = (0, false);
     // The phases of D for the first CZ and the latest.
@@ -76,23 +76,23 @@ fn rewrite(draft: &Draft, wire: u8, run: &[usize], mut basis: Single) -> Option<
     // A phase on two wires costs next to nothing, and one on more costs about as much as a CNOT.
     let mut saved = 0;
     for &position in run {
-        let term = match draft.nodes[position] {
-            Node::Single(_, gate) => {
-                basis = gate * basis;
+        let term = match draft.pieces[position] {
+            Piece::Single(_, gate) => {
+                basis = (gate * basis).near_unit_scale();
                 None
             }
-            Node::Term(cz) if cz.is_cz() => {
-                let across = basis.mixes_evenly(rounding).then(|| basis.axis().across)?;
+            Piece::Term(cz) if cz.is_cz() => {
+                let across = basis.mixes_evenly(tolerance).then(|| basis.axis().across)?;
                 let across = if cz.controls.value & bit(wire) == 0 { -across } else { across };
                 let between =
-                    Term::on_parity(Pattern::ANY, bit(wire) | added, !negated, rounding.snapped(latest / across));
+                    PhaseTerm::on_parity(Pattern::ANY, bit(wire) | added, !negated, tolerance.snapped(latest / across));
                 let between = Some(between).filter(|term| first.is_some() && term.phase != ONE);
                 let control = cz.wires() ^ bit(wire);
                 (added, negated) = (added ^ control, negated ^ (cz.controls.value & control == 0));
                 (first, latest, saved) = (first.or(Some(across)), across, saved + 1);
                 between
             }
-            Node::Term(mut term) if !basis.mixes(rounding) => {
+            Piece::Term(mut term) if !basis.mixes(tolerance) => {
                 if negated != (basis.axis().z < 0.0) {
                     term.negate(wire);
                 }
@@ -102,9 +102,9 @@ fn rewrite(draft: &Draft, wire: u8, run: &[usize], mut basis: Single) -> Option<
             }
             _ => return None,
         };
-        nodes.push(term.map_or(Node::Removed, Node::Term));
+        pieces.push(term.map_or(Piece::Removed, Piece::Term));
     }
     let not = if negated { Single::NOT } else { Single::IDENTITY };
     let exit = basis * Single::diagonal(ONE, latest) * not * Single::diagonal(ONE, first?.inv());
-    (saved >= 0).then_some((nodes, exit))
+    (saved >= 0).then_some((pieces, exit))
 }

@@ -1,7 +1,7 @@
 //! One-qubit gates.
 
-use super::rounding::Rounding;
-use super::term::Term;
+use super::term::PhaseTerm;
+use super::tolerance::Tolerance;
 use crate::precision::{C64, ONE, ZERO};
 use crate::qubits::{MAX_QUBITS, bit};
 use std::ops::Mul;
@@ -22,7 +22,7 @@ pub enum Motion {
 
 /// The Pauli operator x·X + y·Y + z·Z, for a unit vector.
 #[derive(Clone, Copy)]
-pub struct Axis {
+pub struct BlochVector {
     /// x + iy
     pub across: C64,
     pub z: f64,
@@ -72,6 +72,15 @@ impl Single {
         if (0.75..1.5).contains(&squared) { *self } else { Self(self.0.map(|element| element / squared.sqrt())) }
     }
 
+    /// The same gate, exactly. Any product of many must be brought back so, or all of it could pass for zero.
+    #[inline]
+    pub fn near_unit_scale(self) -> Self {
+        match self.scale_squared() {
+            0.4..2.5 => self,
+            squared => self.times((-squared.log2() / 2.0).round().exp2()),
+        }
+    }
+
     pub fn inverse(&self) -> Self {
         let [a, b, c, d] = self.0;
         Self([a.conj(), c.conj(), b.conj(), d.conj()]).times(self.scale_squared().recip())
@@ -81,47 +90,48 @@ impl Single {
     pub fn is_unitary(&self) -> bool {
         let [a, b, c, d] = self.0;
         let errors = [self.scale_squared() - 1.0, b.norm_sqr() + d.norm_sqr() - 1.0];
-        errors.iter().all(|error| Rounding::COARSEST.is_zero(error))
-            && Rounding::COARSEST.is_zero(a.conj() * b + c.conj() * d)
+        errors.iter().all(|error| Tolerance::COARSEST.is_zero(error))
+            && Tolerance::COARSEST.is_zero(a.conj() * b + c.conj() * d)
     }
 
     /// Whether other⁻¹·self has equal entries on its diagonal, and none off it.
-    pub fn is_multiple_of(&self, other: &Self, rounding: Rounding) -> bool {
+    pub fn is_multiple_of(&self, other: &Self, tolerance: Tolerance) -> bool {
         let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
-        rounding.is_zero(h * b - f * d) && rounding.is_zero(h * a - f * c - (e * d - g * b))
+        tolerance.is_zero(h * b - f * d) && tolerance.is_zero(h * a - f * c - (e * d - g * b))
     }
 
-    pub fn motion(&self, rounding: Rounding) -> Motion {
+    pub fn motion(&self, tolerance: Tolerance) -> Motion {
+        debug_assert!((0.03..33.0).contains(&self.scale_squared()), "{self:?}");
         match self.0 {
-            [_, b, ..] if rounding.is_zero(b) => Motion::Diagonal,
-            [a, ..] if rounding.is_zero(a) => Motion::Antidiagonal,
+            [_, b, ..] if tolerance.is_zero(b) => Motion::Diagonal,
+            [a, ..] if tolerance.is_zero(a) => Motion::Antidiagonal,
             _ => Motion::Mixing,
         }
     }
 
-    pub fn mixes(&self, rounding: Rounding) -> bool {
-        self.motion(rounding) == Motion::Mixing
+    pub fn mixes(&self, tolerance: Tolerance) -> bool {
+        self.motion(tolerance) == Motion::Mixing
     }
 
     /// Whether it is a Hadamard between two diagonals.
-    pub fn mixes_evenly(&self, rounding: Rounding) -> bool {
-        rounding.is_zero((self.0[0].norm_sqr() - self.0[2].norm_sqr()) / 2.0)
+    pub fn mixes_evenly(&self, tolerance: Tolerance) -> bool {
+        tolerance.is_zero((self.0[0].norm_sqr() - self.0[2].norm_sqr()) / 2.0)
     }
 
     /// M⁻¹·Z·M: what a Z after this gate is before it.
-    pub fn axis(&self) -> Axis {
+    pub fn axis(&self) -> BlochVector {
         let ([a, b, c, d], scale) = (self.0, self.scale_squared().recip());
-        Axis { across: (b.conj() * a - d.conj() * c) * scale, z: (a.norm_sqr() - c.norm_sqr()) * scale }
+        BlochVector { across: (b.conj() * a - d.conj() * c) * scale, z: (a.norm_sqr() - c.norm_sqr()) * scale }
     }
 
     /// A unitary R for which R⁻¹·M·R is diagonal. M is not diagonal already. For a NOT, R is H.
-    pub fn eigenvectors(&self, rounding: Rounding) -> Self {
+    pub fn eigenvectors(&self, tolerance: Tolerance) -> Self {
         // M = trace/2 + γ·axis
         let [a, b, c, d] = self.0;
         let half_gap = (a - d) / 2.0;
         let gamma = (half_gap * half_gap + b * c).sqrt();
         let (across, z) = ((c / gamma + (b / gamma).conj()) / 2.0, (half_gap / gamma).re);
-        let z = if rounding.is_zero(z) { 0.0 } else { z };
+        let z = if tolerance.is_zero(z) { 0.0 } else { z };
         // Either direction of the axis serves. This one is far from -Z, where the formula below cancels.
         let length = (across.norm_sqr() + z * z).sqrt().copysign(z + across.re / 2.0 + across.im / 4.0);
         let (across, top) = (across / length, 1.0 + z / length);
@@ -154,7 +164,7 @@ impl Pending {
     }
 
     pub fn set(&mut self, wire: u8, matrix: Single) {
-        self.matrices[usize::from(wire)] = matrix;
+        self.matrices[usize::from(wire)] = matrix.near_unit_scale();
         self.wires |= bit(wire);
     }
 
@@ -163,15 +173,21 @@ impl Pending {
         self.set(wire, if self.wires & bit(wire) == 0 { later } else { later * self.matrices[usize::from(wire)] });
     }
 
+    pub fn swap(&mut self, a: u8, b: u8) {
+        let (on_a, on_b) = (self.get(a), self.get(b));
+        self.set(a, on_b);
+        self.set(b, on_a);
+    }
+
     pub fn take(&mut self, wire: u8) -> Single {
         self.wires &= !bit(wire);
         self.matrices[usize::from(wire)]
     }
 
     /// Puts `term` before the gate that is pending on `wire`, or returns false if that gate mixes.
-    pub fn let_through(&mut self, wire: u8, term: &mut Term, rounding: Rounding) -> bool {
+    pub fn let_through(&mut self, wire: u8, term: &mut PhaseTerm, tolerance: Tolerance) -> bool {
         let matrix = &mut self.matrices[usize::from(wire)];
-        match matrix.motion(rounding) {
+        match matrix.motion(tolerance) {
             Motion::Diagonal => (matrix.0[1], matrix.0[2]) = (ZERO, ZERO),
             Motion::Antidiagonal => {
                 (matrix.0[0], matrix.0[3]) = (ZERO, ZERO);

@@ -5,19 +5,28 @@ use crate::qubits::{Pattern, bit, odd};
 
 /// A phase on the amplitudes where `controls` match and the wires of `parity` add up to `is_odd`.
 #[derive(Clone, Copy, Debug)]
-pub struct Term {
+pub struct PhaseTerm {
     pub controls: Pattern,
     /// Disjoint from the controls, and never a lone wire. If it is empty, `is_odd` is false.
     pub parity: u64,
     pub is_odd: bool,
     pub phase: C64,
-    /// The wire that this flips, if it came as a NOT or from a run of gates on that wire.
-    pub target: Option<u8>,
+    pub provenance: Provenance,
 }
 
-impl Term {
+/// The form that a term came in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provenance {
+    Diagonal,
+    /// A NOT on this wire, or a run of gates on it.
+    Target(u8),
+    /// A CZ that came with a swap, and is likely to be half of some other gate.
+    Iswap,
+}
+
+impl PhaseTerm {
     pub fn controlled(controls: Pattern, phase: C64) -> Self {
-        Self { controls, parity: 0, is_odd: false, phase, target: None }
+        Self { controls, parity: 0, is_odd: false, phase, provenance: Provenance::Diagonal }
     }
 
     /// `parity` must have a wire that is not a control.
@@ -27,7 +36,11 @@ impl Term {
             let value = controls.value | if is_odd { parity } else { 0 };
             return Self::controlled(Pattern { mask: controls.mask | parity, value }, phase);
         }
-        Self { controls, parity, is_odd, phase, target: None }
+        Self { controls, parity, is_odd, phase, provenance: Provenance::Diagonal }
+    }
+
+    pub fn target(&self) -> Option<u8> {
+        if let Provenance::Target(wire) = self.provenance { Some(wire) } else { None }
     }
 
     pub fn wires(&self) -> u64 {

@@ -14,6 +14,9 @@ enum Entangler {
     ReversedCnot,
     Cz,
     Ecr,
+    Rxx,
+    Rzz,
+    Iswap,
 }
 
 /// How one-qubit gates are spelt.
@@ -28,7 +31,8 @@ enum Singles {
 
 fn spellings() -> impl Iterator<Item = (Entangler, Singles)> {
     let singles = [Singles::AsWritten, Singles::Merged, Singles::RzSx];
-    let entanglers = [Entangler::Cnot, Entangler::ReversedCnot, Entangler::Cz, Entangler::Ecr];
+    use Entangler::*;
+    let entanglers = [Cnot, ReversedCnot, Cz, Ecr, Rxx, Rzz, Iswap];
     entanglers.into_iter().flat_map(move |entangler| singles.map(|singles| (entangler, singles)))
 }
 
@@ -120,6 +124,26 @@ impl Compiler {
                 self.rx(target, FRAC_PI_2);
                 let (o, l, i) = (ZERO, ONE * FRAC_1_SQRT_2, C64::I * FRAC_1_SQRT_2);
                 (0, dense(&[control, target], &[o, l, o, i, l, o, -i, o, o, i, o, l, -i, o, l, o]))
+            }
+            Entangler::Rxx | Entangler::Rzz => {
+                let both = bit(control) | bit(target);
+                self.p(control, -FRAC_PI_2);
+                self.rx(target, -FRAC_PI_2);
+                match self.entangler {
+                    Entangler::Rxx => (bit(control), rotation(both, 0, FRAC_PI_2)),
+                    _ => (bit(target), rotation(0, both, FRAC_PI_2)),
+                }
+            }
+            Entangler::Iswap => {
+                let (o, l, i) = (ZERO, ONE, C64::I);
+                let iswap = dense(&[control, target], &[l, o, o, o, o, o, i, o, o, i, o, o, o, o, o, l]);
+                self.p(target, FRAC_PI_2);
+                self.native(iswap.clone());
+                self.rx(control, FRAC_PI_2);
+                self.native(iswap);
+                self.p(control, -FRAC_PI_2);
+                self.p(target, FRAC_PI_2);
+                return self.rx(target, FRAC_PI_2);
             }
         };
         members(turned).for_each(|qubit| self.h(qubit));
@@ -339,6 +363,27 @@ fn three_cnots_are_a_swap_or_one_matrix() {
         });
         let outline = outline(&simplified(&general, 3));
         assert!(outline[0] == (0b101, 0b101) && outline.len() <= 3, "{spelling:?}: {outline:?}");
+    }
+}
+
+#[test]
+fn swaps_that_routing_has_merged_into_a_pattern_divide_nothing() {
+    for spelling in spellings() {
+        let routed = Compiler::compile(spelling, |compiler| {
+            compiler.gray_walk(&[1], 2, FRAC_PI_4);
+            // A CNOT from 0 to 2, and then a swap of them.
+            compiler.cx(2, 0);
+            compiler.cx(0, 2);
+            compiler.p(0, FRAC_PI_4);
+            compiler.cx(1, 0);
+            compiler.p(0, -FRAC_PI_4);
+            compiler.swap(1, 3);
+            compiler.cx(2, 0);
+            compiler.h(0);
+            compiler.controlled_phase(2, 3, FRAC_PI_2);
+        });
+        let new = simplified(&routed, 4);
+        assert_eq!(outline(&new), [(0b100, 0b111), (0b101, 0b101), (0b1010, 0b1010)], "{spelling:?}: {new:?}");
     }
 }
 

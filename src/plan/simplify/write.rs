@@ -3,11 +3,11 @@
 //! A term may be written in any basis B of each of its wires: the pending gate P is written as B⁻¹·P, and B becomes
 //! pending. That is always exact. It is done where it leaves fewer gates that mix amplitudes.
 
-use super::draft::{Draft, Node};
+use super::draft::{Draft, Piece};
 use super::merge::split_pair;
-use super::rounding::Rounding;
 use super::single::{Motion, Pending, Single};
-use super::term::Term;
+use super::term::PhaseTerm;
+use super::tolerance::Tolerance;
 use crate::op::{Action, Elements, Op, PauliTerm};
 use crate::precision::{C64, ONE, ZERO};
 use crate::qubits::{MAX_QUBITS, Pattern, bit, members};
@@ -41,28 +41,28 @@ struct NotChoice {
 }
 
 /// Whether a term might be written in another basis.
-fn is_open(term: &Term) -> bool {
+fn is_open(term: &PhaseTerm) -> bool {
     term.is_flip() || term.is_gadget()
 }
 
 /// The outlook for each wire of each open term, last first.
-fn outlooks(nodes: &[Node]) -> Vec<Outlook> {
-    let (mut all, mut ahead) = (Vec::with_capacity(2 * nodes.len()), [Outlook::default(); MAX_QUBITS]);
-    for (position, node) in nodes.iter().enumerate().rev() {
+fn outlooks(pieces: &[Piece]) -> Vec<Outlook> {
+    let (mut all, mut ahead) = (Vec::with_capacity(2 * pieces.len()), [Outlook::default(); MAX_QUBITS]);
+    for (position, piece) in pieces.iter().enumerate().rev() {
         let first = all.len();
-        for wire in members(node.touched()) {
+        for wire in members(piece.touched()) {
             let outlook = &mut ahead[usize::from(wire)];
-            match node {
-                Node::Term(term) if is_open(term) => {
+            match piece {
+                Piece::Term(term) if is_open(term) => {
                     outlook.gadgets = outlook.gadgets.saturating_add(term.is_gadget().into());
                     outlook.flips = outlook.flips.saturating_add(term.is_flip().into());
-                    outlook.czs = outlook.czs.saturating_add((term.is_cz() && term.target.is_none()).into());
+                    outlook.czs = outlook.czs.saturating_add((term.is_cz() && term.target().is_none()).into());
                     all.push(*outlook);
-                    if term.target.is_some_and(|target| target != wire) {
+                    if term.target().is_some_and(|target| target != wire) {
                         *outlook = Outlook::default();
                     }
                 }
-                Node::Single(..) => *outlook = Outlook { next: Some(position as u32), ..Outlook::default() },
+                Piece::Single(..) => *outlook = Outlook { next: Some(position as u32), ..Outlook::default() },
                 _ => *outlook = Outlook::default(),
             }
         }
@@ -71,41 +71,43 @@ fn outlooks(nodes: &[Node]) -> Vec<Outlook> {
     all
 }
 
-/// Replaces `ops`, from which `draft` was made, if that leaves less to do.
+/// Replaces the `len` Ops from which `draft` was made, if that leaves less to do, and drops any others.
 /// An Op counts once, and once more for each qubit that it moves.
-pub fn put_back(draft: Draft, ops: &mut Vec<Op>) {
-    let Draft { nodes, phase, rounding, .. } = draft;
-    let (outlooks, new) = (outlooks(&nodes), Vec::with_capacity(ops.capacity()));
+pub fn put_back(draft: Draft, ops: &mut Vec<Op>, len: usize) {
+    let Draft { pieces, phase, tolerance, .. } = draft;
+    let (outlooks, new) = (outlooks(&pieces), Vec::with_capacity(ops.capacity()));
     let mut writer =
-        Writer { nodes: &nodes, outlooks, pending: Pending::NONE, phase, rounding, ops: new, carrier: None };
+        Writer { pieces: &pieces, outlooks, pending: Pending::NONE, phase, tolerance, ops: new, carrier: None };
     let mut kept = Vec::new();
-    for node in &nodes {
-        match *node {
-            Node::Single(wire, matrix) => writer.pending.push(wire, matrix),
-            Node::Term(term) => writer.term(term),
-            Node::Other { index, moved, touched } => {
+    for piece in &pieces {
+        match *piece {
+            Piece::Single(wire, matrix) => writer.pending.push(wire, matrix),
+            Piece::Term(term) => writer.term(term),
+            Piece::Other { index, moved, touched } => {
                 writer.make_way_for_other(moved, touched);
                 kept.push((index, writer.ops.len()));
                 writer.ops.push(scaling(Pattern::ANY, ONE));
             }
-            Node::Removed => {}
+            Piece::Removed => {}
         }
     }
     let mut new = writer.finish();
     let moves = |op: &Op| op.moved().count_ones() as usize;
     let cost = |ops: &[Op]| ops.len() + ops.iter().map(moves).sum::<usize>();
-    if cost(&new) + kept.iter().map(|&(from, _)| moves(&ops[from])).sum::<usize>() < cost(ops) {
+    if cost(&new) + kept.iter().map(|&(from, _)| moves(&ops[from])).sum::<usize>() < cost(&ops[..len]) {
         kept.into_iter().for_each(|(from, to)| std::mem::swap(&mut ops[from], &mut new[to]));
         *ops = new;
+    } else {
+        ops.truncate(len);
     }
 }
 
 struct Writer<'a> {
-    nodes: &'a [Node],
+    pieces: &'a [Piece],
     outlooks: Vec<Outlook>,
     pending: Pending,
     phase: C64,
-    rounding: Rounding,
+    tolerance: Tolerance,
     ops: Vec<Op>,
     /// An Op on one wire that can take the global phase at no cost.
     carrier: Option<usize>,
@@ -124,17 +126,17 @@ fn not(controls: Pattern, target: u8) -> Op {
 
 impl Writer<'_> {
     fn single(&mut self, wire: u8, matrix: Single) {
-        let (rounding, matrix @ Single([a, b, c, d])) = (self.rounding, matrix.normalised());
+        let (tolerance, matrix @ Single([a, b, c, d])) = (self.tolerance, matrix.normalised());
         let dense = |matrix| Action::on_one(wire, matrix).into();
-        let op = match matrix.motion(rounding) {
+        let op = match matrix.motion(tolerance) {
             Motion::Diagonal => {
                 self.phase *= a;
-                if rounding.is_zero(d - a) {
+                if tolerance.is_zero(d - a) {
                     return;
                 }
-                scaling(Pattern::ones(bit(wire)), rounding.snapped(d / a))
+                scaling(Pattern::ones(bit(wire)), tolerance.snapped(d / a))
             }
-            Motion::Antidiagonal if rounding.is_zero(b - c) => {
+            Motion::Antidiagonal if tolerance.is_zero(b - c) => {
                 self.phase *= b;
                 return self.ops.push(not(Pattern::ANY, wire));
             }
@@ -152,15 +154,15 @@ impl Writer<'_> {
 
     fn make_way_for_other(&mut self, moved: u64, touched: u64) {
         for wire in members(touched & self.pending.wires) {
-            if moved & bit(wire) != 0 || self.pending.get(wire).motion(self.rounding) != Motion::Diagonal {
+            if moved & bit(wire) != 0 || self.pending.get(wire).motion(self.tolerance) != Motion::Diagonal {
                 self.flush(wire);
             }
         }
     }
 
-    fn make_way(&mut self, term: &mut Term, wires: u64) {
+    fn make_way(&mut self, term: &mut PhaseTerm, wires: u64) {
         for wire in members(wires & self.pending.wires) {
-            if !self.pending.let_through(wire, term, self.rounding) {
+            if !self.pending.let_through(wire, term, self.tolerance) {
                 self.flush(wire);
             }
         }
@@ -178,10 +180,10 @@ impl Writer<'_> {
     }
 
     fn next_gate(&self, outlook: Outlook) -> Option<Single> {
-        if let Node::Single(_, matrix) = self.nodes[outlook.next? as usize] { Some(matrix) } else { None }
+        if let Piece::Single(_, matrix) = self.pieces[outlook.next? as usize] { Some(matrix) } else { None }
     }
 
-    fn term(&mut self, mut term: Term) {
+    fn term(&mut self, mut term: PhaseTerm) {
         if term.is_gadget() {
             return self.gadget(term);
         }
@@ -211,26 +213,26 @@ impl Writer<'_> {
     }
 
     /// How to write `flip` as a NOT on `target`, if that is worth it.
-    fn basis_for_not(&self, flip: &Term, target: u8, outlook: Outlook) -> Option<NotChoice> {
-        let (rounding, before) = (self.rounding, self.pending.get(target));
+    fn basis_for_not(&self, flip: &PhaseTerm, target: u8, outlook: Outlook) -> Option<NotChoice> {
+        let (tolerance, before) = (self.tolerance, self.pending.get(target));
         let after = self.next_gate(outlook).filter(|_| outlook.gadgets == 0).unwrap_or(Single::IDENTITY);
-        let came_so = flip.target == Some(target);
+        let came_so = flip.target() == Some(target);
         // The basis diag(1, phase)·H can match the gate on either side, if that is a Hadamard between diagonals. The
         // planner does better with a Hadamard and a CZ than with a CNOT, if a general gate follows.
-        let (phase, needed) = if before.mixes_evenly(rounding) {
+        let (phase, needed) = if before.mixes_evenly(tolerance) {
             (before.0[2] / before.0[0], if flip.is_cz() { 2 } else { 1 })
-        } else if after.mixes_evenly(rounding) {
+        } else if after.mixes_evenly(tolerance) {
             (after.0[0] / after.0[1], 1)
         } else {
             (came_so.then_some(ONE)?, 0)
         };
-        let phase = rounding.snapped(phase);
-        let mixing = |gate: Single| i32::from(gate.mixes(rounding));
+        let phase = tolerance.snapped(phase);
+        let mixing = |gate: Single| i32::from(gate.mixes(tolerance));
         let left = mixing(before.before_inverse_hadamard(phase)) + mixing(after.after_hadamard(phase));
         let saved = mixing(before) + mixing(after) - left;
         let needed = if came_so {
             0
-        } else if flip.target.is_some() {
+        } else if flip.target().is_some() {
             2
         } else {
             needed.max(outlook.czs.into())
@@ -238,18 +240,18 @@ impl Writer<'_> {
         (saved >= needed).then_some(NotChoice { target, phase, rank: 2 * saved + 3 * i32::from(came_so) })
     }
 
-    fn gadget(&mut self, mut term: Term) {
+    fn gadget(&mut self, mut term: PhaseTerm) {
         // A Hadamard that stays pending joins the next gate, and may cancel it.
-        let (rounding, mut x, mut saved) = (self.rounding, 0, 0.0);
+        let (tolerance, mut x, mut saved) = (self.tolerance, 0, 0.0);
         for wire in members(term.parity) {
             let (before, outlook) = (self.pending.get(wire), self.outlooks.pop().unwrap_or_default());
             if let Some(after) = self.next_gate(outlook)
                 && outlook.flips == 0
                 && outlook.gadgets <= MAX_GADGETS_IN_A_BASIS
-                && before.mixes_evenly(rounding)
+                && before.mixes_evenly(tolerance)
             {
                 x |= bit(wire);
-                saved += if (after * before).mixes(rounding) { 1.0 } else { 2.0 } / f64::from(outlook.gadgets);
+                saved += if (after * before).mixes(tolerance) { 1.0 } else { 2.0 } / f64::from(outlook.gadgets);
             }
         }
         let is_matrix = x == term.parity && x.count_ones() == 2;
@@ -261,7 +263,7 @@ impl Writer<'_> {
         }
         for wire in members(x) {
             let before = self.pending.get(wire);
-            match rounding.snapped(before.axis().across) {
+            match tolerance.snapped(before.axis().across) {
                 C64 { re, im: 0.0 } => coefficient *= re,
                 // Y = iXZ
                 across @ C64 { re: 0.0, .. } => (z, coefficient) = (z | bit(wire), coefficient * across),
@@ -276,15 +278,16 @@ impl Writer<'_> {
     }
 
     /// A diagonal on two wires. What it does to each alone joins the pending gates, and may cancel there.
-    fn controlled_phase(&mut self, term: Term) {
+    fn controlled_phase(&mut self, term: PhaseTerm) {
         let both = Pattern::ones(term.wires());
-        let phase = self.rounding.snapped(split_pair(both, |index| term.at(index), &mut self.pending, &mut self.phase));
+        let phase =
+            self.tolerance.snapped(split_pair(both, |index| term.at(index), &mut self.pending, &mut self.phase));
         self.ops.extend((phase != ONE).then(|| scaling(both, phase)));
     }
 
     fn finish(mut self) -> Vec<Op> {
         members(self.pending.wires).for_each(|wire| self.flush(wire));
-        let phase = self.rounding.snapped(self.phase / self.phase.norm());
+        let phase = self.tolerance.snapped(self.phase / self.phase.norm());
         match self.carrier.map(|carrier| &mut self.ops[carrier]) {
             _ if phase == ONE => {}
             Some(Op { action: Action::Dense { matrix, .. }, .. }) => {

@@ -2,17 +2,20 @@
 
 use crate::precision::{C64, ONE, Real, widen_real};
 
+/// What a compiler's products of gates in double precision, and then ours, may be off by.
+const ARITHMETIC_ERROR: f64 = 32.0 * f64::EPSILON;
+
 /// The size below which a difference is put down to rounding.
 #[derive(Clone, Copy)]
-pub struct Rounding {
+pub struct Tolerance {
     squared: f64,
 }
 
-impl Rounding {
-    /// Angles and matrices arrive as `Real`s. In double precision our own arithmetic adds as much error again.
-    pub const COARSEST: Self = Self::of(f64::max(8.0 * widen_real(Real::EPSILON), 32.0 * f64::EPSILON));
-    /// Even a lone gate is no more exact than this: sin(π) is not zero.
-    pub const FINEST: Self = Self::of(4.0 * f64::EPSILON);
+impl Tolerance {
+    /// Angles and matrices arrive as `Real`s.
+    pub const COARSEST: Self = Self::of(f64::max(8.0 * widen_real(Real::EPSILON), ARITHMETIC_ERROR));
+    /// A gate that is this near to doing nothing is what a compiler has left of one that does nothing.
+    pub const FINEST: Self = Self::of(ARITHMETIC_ERROR);
 
     const fn of(size: f64) -> Self {
         Self { squared: size * size }
@@ -44,5 +47,5 @@ impl Rounding {
 }
 
 pub fn is_phase(value: C64) -> bool {
-    Rounding::COARSEST.is_zero(value.norm_sqr() - 1.0)
+    Tolerance::COARSEST.is_zero(value.norm_sqr() - 1.0)
 }
