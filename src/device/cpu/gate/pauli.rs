@@ -1,6 +1,6 @@
 //! a·I + b·P for a Pauli string P.
 
-use super::{Factor, Kernel, Port};
+use super::{Kernel, Port};
 use crate::device::cpu::simd::Simd;
 use crate::op::PauliTerm;
 use crate::precision::{C64, ONE, ZERO};
@@ -41,13 +41,13 @@ impl<S: Simd> Kernel<'_, S> {
             },
         );
         if term.x == 0 {
-            let factors = &signs.map(
-                #[inline(always)]
-                |signs| Factor {
-                    re: simd.add(own.re, simd.xor(image.re, signs)),
-                    im: simd.add(own.im, simd.xor(image.im, signs)),
-                },
-            );
+            // `array::map` would be compiled without the instruction set.
+            let mut factors = [own; 2];
+            for (factor, &signs) in factors.iter_mut().zip(signs) {
+                factor.re = simd.add(own.re, simd.xor(image.re, signs));
+                factor.im = simd.add(own.im, simd.xor(image.im, signs));
+            }
+            let factors = &factors;
             return self.visit(
                 0,
                 0,
