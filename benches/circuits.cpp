@@ -53,7 +53,7 @@ void measure(const char* path, int repeats) {
         for (auto& gate : list.start) apply(q, gate);
         syncQuESTEnv();
     };
-    double seconds = bestSeconds(repeats, prepare, [&] {
+    double seconds = bestSeconds(repeats, q.isGpuAccelerated, prepare, [&] {
         if (list.start.empty()) initZeroState(q);
         for (auto& gate : list.timed) apply(q, gate);
         calcProbsOfAllMultiQubitOutcomes(probabilities.data(), q, probes.data(), probes.size());

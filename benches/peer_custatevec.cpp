@@ -70,7 +70,7 @@ double secondsWith(Setting setting, State state, GateList list, int repeats) {
         CHECK(custatevecExStateVectorSetZeroState(state));
         run(updater, state, list.start);
     };
-    double seconds = bestSeconds(repeats, prepare, [&] {
+    double seconds = bestSeconds(repeats, true, prepare, [&] {
         if (list.start.empty()) CHECK(custatevecExStateVectorSetZeroState(state));
         run(updater, state, list.timed);
     });

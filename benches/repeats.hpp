@@ -35,13 +35,15 @@ inline double median(std::vector<double> seconds) {
     return seconds[(seconds.size() - 1) / 2];
 }
 
-// The best of `repeats` runs or, if that is 0, of three, unless the first takes five seconds. `prepare` is not timed.
+// The best of `repeats` runs or, if that is 0, of three unless the first is long. `prepare` is not timed.
 template <class Prepare, class Work>
-double bestSeconds(int repeats, Prepare prepare, Work work) {
+double bestSeconds(int repeats, bool onGpu, Prepare prepare, Work work) {
+    // A GPU's first run may have to compile its kernels.
+    double longSeconds = onGpu ? 30 : 1;
     std::vector<double> seconds;
     do {
         prepare();
         seconds.push_back(timed(work));
-    } while (int(seconds.size()) < (repeats ? repeats : seconds[0] < 5 ? 3 : 1));
+    } while (int(seconds.size()) < (repeats ? repeats : seconds[0] < longSeconds ? 3 : 1));
     return *std::min_element(seconds.begin(), seconds.end());
 }
