@@ -33,10 +33,7 @@ pub fn fill(state: &State, fill: &Fill) {
 
 /// On new memory this also places each page near the thread that will use it most.
 fn constant(state: &State, value: Amp) {
-    state.team.for_each_range(state.len(), 1, |range| {
-        // SAFETY: the ranges are disjoint parts of the state.
-        dispatch!(state.level, |_simd| unsafe { state.amps.slice(range).fill(value) })
-    });
+    state.update(move |_, _| value);
 }
 
 /// Box and Muller's transform of outputs 2·index + 1 and 2·index + 2 of SplitMix64.

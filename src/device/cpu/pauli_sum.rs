@@ -129,7 +129,7 @@ fn gather<'a, S: Simd>(simd: S, amps: &[Amp], tile: &Tile, base: u64, room: &'a 
 ///
 /// The two members of a pair contribute alike, so only one is visited. In each block, those are the vectors whose
 /// number lacks the `pivot` bit, or if the mask leaves no bit of the block, the half that `half_from` names.
-struct Group<'a, V> {
+struct MaskGroup<'a, V> {
     terms: &'a [TileTerm],
     /// The mask among vectors, and among lanes.
     flip: usize,
@@ -138,7 +138,7 @@ struct Group<'a, V> {
     half_from: usize,
 }
 
-impl<'a, V: Copy> Group<'a, V> {
+impl<'a, V: Copy> MaskGroup<'a, V> {
     #[inline(always)]
     fn new<S: Simd<Vector = V>>(simd: S, terms: &'a [TileTerm]) -> Self {
         let (flip, among_lanes) = (terms[0].x as usize / S::LANES, terms[0].x as usize % S::LANES);
@@ -231,7 +231,7 @@ impl<'a, V: Copy> Group<'a, V> {
 fn read_tiles<S: Simd>(simd: S, amps: &[Amp], pass: &SumPass, tiles: Range<u64>, room: &mut [Amp]) -> Vec<f64> {
     let mut groups = Vec::new();
     for terms in pass.terms.chunk_by(|a, b| a.x == b.x && a.is_imaginary() == b.is_imaginary()) {
-        groups.push(Group::new(simd, terms));
+        groups.push(MaskGroup::new(simd, terms));
     }
     let lane_signs = lane_signs(simd);
     let mut sums = vec![simd.splat(0.0); pass.terms.len()];

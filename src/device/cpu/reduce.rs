@@ -1,6 +1,6 @@
 //! Sums over a state, in fp64. Short runs are added in order and their sums pairwise, whatever the number of threads.
 
-use super::simd::{Level, dispatch};
+use super::simd::{Level, Plain, dispatch};
 use super::state::{Shared, State};
 use crate::coset::Span;
 use crate::device::{Coset, Measure, span_member};
@@ -174,8 +174,13 @@ pub fn set_to_bin_sums(state: &State, source: &[Amp], over: &Coset, bins: &[u64]
 pub fn weighted_sum(state: &State, over: &Coset, measure: Measure, weights: &[Amp], exponent: C64) -> C64 {
     let amps = state.as_slice();
     let is_whole = over.base == 0 && over.generators.iter().copied().eq(members(state.qubits()).map(bit));
-    if is_whole && (measure, exponent) == (Measure::NormSquared, ONE) {
-        return sum_pairs(state.level, state.team, amps, weights, |amp, weight| weight * amp.norm_sqr());
+    if is_whole && measure == Measure::NormSquared {
+        return match exponent {
+            ONE => sum_pairs(state.level, state.team, amps, weights, |amp, weight| weight * amp.norm_sqr()),
+            _ => sum_pairs(Level::Scalar(Plain), state.team, amps, weights, |amp, weight| {
+                power(weight, exponent) * amp.norm_sqr()
+            }),
+        };
     }
     sum_span(state.team, &Span::new(&over.generators), over.base, 2, |j, index| {
         measured(measure, amps[index as usize]) * power(widen(weights[j as usize]), exponent)

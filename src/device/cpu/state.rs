@@ -1,6 +1,6 @@
 //! What every kernel is given: amplitudes that threads share, and ways to walk their indices.
 
-use super::simd::Level;
+use super::simd::{Level, dispatch};
 use crate::precision::Amp;
 use crate::qubits::lowest;
 use crate::sys::pool::Team;
@@ -38,10 +38,14 @@ impl State {
 
     /// Replaces each amplitude by a function of its index and value.
     pub fn update(&self, new: impl Fn(u64, Amp) -> Amp + Sync) {
-        let amps = self.amps;
         self.team.for_each_range(self.len(), 1, |range| {
             // SAFETY: the ranges are disjoint parts of the state.
-            range.for_each(|index| unsafe { *amps.at(index) = new(index, *amps.at(index)) });
+            let amps = unsafe { self.amps.slice(range.clone()) };
+            dispatch!(self.level, |_simd| {
+                for (amp, index) in amps.iter_mut().zip(range) {
+                    *amp = new(index, *amp);
+                }
+            })
         });
     }
 }

@@ -1,6 +1,6 @@
 //! A matrix on up to five targets.
 
-use super::{Factor, Kernel, combinations};
+use super::{Factor, LoneGate, combinations};
 use crate::device::cpu::simd::Simd;
 use crate::device::cpu::state::State;
 use crate::op::MAX_DENSE_TARGETS;
@@ -23,7 +23,7 @@ fn few_products(state: &State, controls: Pattern, free: u64, targets: &[u8], mat
     }
 }
 
-impl<S: Simd> Kernel<'_, S> {
+impl<S: Simd> LoneGate<'_, S> {
     #[inline(always)]
     pub(super) fn matrix(self, targets: &[u8], elements: &[C64]) {
         assert_eq!(elements.len(), 1 << (2 * targets.len()));

@@ -1,14 +1,16 @@
 //! A diagonal on up to eight targets.
 
-use super::{Factor, Kernel, combinations};
+use super::{Factor, LoneGate, combinations};
 use crate::device::cpu::simd::Simd;
 use crate::op::MAX_DIAGONAL_TARGETS;
 use crate::plan::simplify::implied_controls;
-use crate::precision::C64;
+use crate::precision::{C64, ZERO};
+use crate::qubits::Pattern;
+use bytemuck::Zeroable;
 use smallvec::SmallVec;
 use std::ops::Range;
 
-impl<S: Simd> Kernel<'_, S> {
+impl<S: Simd> LoneGate<'_, S> {
     #[inline(always)]
     pub(super) fn diagonal(mut self, targets: &[u8], entries: &[C64]) {
         self.controls = implied_controls(self.controls, targets, entries);
@@ -30,6 +32,21 @@ impl<S: Simd> Kernel<'_, S> {
                 0,
                 #[inline(always)]
                 move |port, index| port.store(index, port.product(&factor, port.load(index))),
+            );
+        }
+        // A projector clears all vectors but those with one value of the targets.
+        let is_kept = |&(_, far): &(u64, usize)| low.iter().any(|&(_, near)| entries[first | far | near] != ZERO);
+        let mut kept = high.iter().zip(&table).filter(|(combination, _)| is_kept(combination));
+        if let (Some((&(value, _), &factor)), None) = (kept.next(), kept.next()) {
+            let kept = Pattern { mask: high[high.len() - 1].0, value };
+            return self.visit(
+                0,
+                0,
+                #[inline(always)]
+                move |port, index| match kept.matches(index) {
+                    true => port.store(index, port.product(&factor, port.load(index))),
+                    false => port.store(index, S::Vector::zeroed()),
+                },
             );
         }
         // Rotation i brings the i-th target to bit i. The spare ones bring bit 63, which no index has.

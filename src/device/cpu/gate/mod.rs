@@ -18,11 +18,11 @@ use smallvec::SmallVec;
 
 /// The caller has checked that the Op's qubits are the state's.
 pub fn apply(state: &State, op: &Op) {
-    dispatch!(state.level, |simd| Kernel { simd, state, controls: op.controls }.apply(&op.action))
+    dispatch!(state.level, |simd| LoneGate { simd, state, controls: op.controls }.apply(&op.action))
 }
 
 #[derive(Clone, Copy)]
-struct Kernel<'a, S> {
+struct LoneGate<'a, S> {
     simd: S,
     state: &'a State,
     controls: Pattern,
@@ -47,7 +47,7 @@ struct Port<S: Simd> {
 impl<S: Simd> Port<S> {
     #[inline(always)]
     fn load(self, index: u64) -> S::Vector {
-        // SAFETY: `Kernel::visit` gives out each group of the state's vectors once, and a kernel keeps to its group.
+        // SAFETY: `LoneGate::visit` gives out each group of the state's vectors once, and a kernel keeps to its group.
         unsafe { self.simd.load(self.amps.at(index)) }
     }
 
@@ -88,7 +88,7 @@ fn combinations(targets: &[u8], set: u64) -> Combinations {
     all
 }
 
-impl<S: Simd> Kernel<'_, S> {
+impl<S: Simd> LoneGate<'_, S> {
     /// The qubits that lie within a vector.
     const LOW: u64 = S::AMPS as u64 - 1;
 

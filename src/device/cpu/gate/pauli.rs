@@ -1,12 +1,12 @@
 //! a·I + b·P for a Pauli string P.
 
-use super::{Kernel, Port};
+use super::{LoneGate, Port};
 use crate::device::cpu::simd::Simd;
 use crate::op::PauliTerm;
 use crate::precision::{C64, ONE, ZERO};
 use crate::qubits::odd;
 
-impl<S: Simd> Kernel<'_, S> {
+impl<S: Simd> LoneGate<'_, S> {
     #[inline(always)]
     pub(super) fn pauli(self, identity: C64, term: PauliTerm) {
         let (simd, across, z) = (self.simd, term.x & !Self::LOW, term.z);

@@ -1,6 +1,6 @@
 //! The order in which a lone gate visits the state, and how threads share it.
 
-use super::{Kernel, Port};
+use super::{LoneGate, Port};
 use crate::device::cpu::simd::{CACHE_LINE, Simd, prefetch};
 use crate::device::cpu::state::{CACHED_QUBITS, Shared, next_subset};
 use crate::precision::Amp;
@@ -52,7 +52,7 @@ impl Streams {
     }
 }
 
-impl<S: Simd> Kernel<'_, S> {
+impl<S: Simd> LoneGate<'_, S> {
     /// Calls `group` with the first index of each selected group of vectors that differ only in `spread`.
     /// If `partner` is not zero, a group is instead the two vectors whose indices differ by it.
     #[inline(always)]
