@@ -72,7 +72,8 @@ fn each_bin_holds_the_sum_over_its_coset() {
         reduce::set_to_bin_sums(&result, amps, &over, bins);
         for (bin, (norm, value)) in (0..).zip(norms.into_iter().zip(values)) {
             let count = 1 << summed.len();
-            let terms = (0..count).map(|j| widen(amps[(over.member(j) ^ span_member(bins, bin)) as usize]));
+            let terms =
+                (0..count).map(|j| widen(amps[(over.base ^ span_member(summed, j) ^ span_member(bins, bin)) as usize]));
             assert_near(norm.into(), terms.clone().map(|amp| amp.norm_sqr()).sum::<f64>().into(), count);
             assert_near(widen(value), terms.sum(), count);
         }

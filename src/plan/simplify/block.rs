@@ -8,7 +8,7 @@ use super::draft::{Draft, Piece};
 use super::single::{Motion, Single};
 use super::term::{PhaseTerm, Provenance};
 use super::tolerance::Tolerance;
-use crate::precision::ONE;
+use crate::precision::{ONE, quotient};
 use crate::qubits::{Pattern, bit, members};
 use smallvec::{SmallVec, smallvec};
 
@@ -132,7 +132,8 @@ fn replace(draft: &mut Draft, wire: u8, run: &[usize], anchor: usize, factors: &
         }
         let [zero, .., one] = diagonal.0;
         // The phase is the sum of those on up to eight parities, and has all their errors.
-        let phase = if tolerance.is_zero((one / zero + ONE) / 4.0) { -ONE } else { tolerance.snapped(one / zero) };
+        let ratio = quotient(one, zero);
+        let phase = if tolerance.is_zero((ratio + ONE) / 4.0) { -ONE } else { tolerance.snapped(ratio) };
         let provenance = if controls.mask.count_ones() > 1 { Provenance::Target(wire) } else { Provenance::Diagonal };
         let on_target = PhaseTerm { provenance, ..PhaseTerm::on_parity(controls, bit(wire), true, phase) };
         let on_controls = PhaseTerm::controlled(controls, tolerance.snapped(zero));

@@ -3,7 +3,7 @@
 use super::draft::{Draft, Piece};
 use super::single::{Pending, Single};
 use super::term::PhaseTerm;
-use crate::precision::{C64, ONE};
+use crate::precision::{C64, ONE, quotient};
 use crate::qubits::{Pattern, bit, members, odd};
 
 /// A search for a term's like goes back no further. Each term makes one, so it is shorter than the others.
@@ -102,12 +102,12 @@ fn product(draft: &mut Draft, a: PhaseTerm, b: PhaseTerm) -> PhaseTerm {
 /// Splits a diagonal on two wires into a phase on one `corner`, which it returns, a gate on each, and a global phase.
 pub fn split_pair(corner: Pattern, entry: impl Fn(u64) -> C64, pending: &mut Pending, global: &mut C64) -> C64 {
     let opposite = corner.value ^ corner.mask;
-    let (common, mut both) = (entry(opposite), entry(corner.value) / entry(opposite));
+    let (common, mut both) = (entry(opposite), quotient(entry(corner.value), entry(opposite)));
     for wire in members(corner.mask) {
-        let own = entry(opposite ^ bit(wire)) / common;
+        let own = quotient(entry(opposite ^ bit(wire)), common);
         let gate = if opposite & bit(wire) == 0 { Single::diagonal(ONE, own) } else { Single::diagonal(own, ONE) };
         pending.set(wire, pending.get(wire) * gate);
-        both /= own;
+        both = quotient(both, own);
     }
     *global *= common;
     both

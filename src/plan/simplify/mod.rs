@@ -22,6 +22,7 @@ mod block;
 mod controls;
 mod doubles;
 mod draft;
+mod gain;
 mod merge;
 mod pairs;
 mod parity;

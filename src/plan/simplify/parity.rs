@@ -7,7 +7,7 @@
 use super::draft::{Draft, Piece};
 use super::single::Single;
 use super::term::PhaseTerm;
-use crate::precision::{C64, ONE};
+use crate::precision::{C64, ONE, quotient};
 use crate::qubits::{Pattern, bit};
 use smallvec::SmallVec;
 
@@ -84,8 +84,12 @@ fn rewrite(draft: &Draft, wire: u8, run: &[usize], mut basis: Single) -> Option<
             Piece::Term(cz) if cz.is_cz() => {
                 let across = basis.mixes_evenly(tolerance).then(|| basis.axis().across)?;
                 let across = if cz.controls.value & bit(wire) == 0 { -across } else { across };
-                let between =
-                    PhaseTerm::on_parity(Pattern::ANY, bit(wire) | added, !negated, tolerance.snapped(latest / across));
+                let between = PhaseTerm::on_parity(
+                    Pattern::ANY,
+                    bit(wire) | added,
+                    !negated,
+                    tolerance.snapped(quotient(latest, across)),
+                );
                 let between = Some(between).filter(|term| first.is_some() && term.phase != ONE);
                 let control = cz.wires() ^ bit(wire);
                 (added, negated) = (added ^ control, negated ^ (cz.controls.value & control == 0));

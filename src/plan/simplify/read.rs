@@ -6,7 +6,7 @@ use super::single::Single;
 use super::term::{PhaseTerm, Provenance};
 use super::tolerance::{Tolerance, is_phase};
 use crate::op::{Action, Op, PauliTerm};
-use crate::precision::{C64, ONE, ZERO};
+use crate::precision::{C64, ONE, ZERO, quotient};
 use crate::qubits::{Pattern, bit, members};
 
 /// Adds `op` to `draft`, or returns None and adds nothing if it is not unitary or is better left whole.
@@ -123,7 +123,7 @@ fn two_valued(
         return None;
     }
     phase(draft, PhaseTerm::controlled(controls, even));
-    let ratio = odd / even;
+    let ratio = quotient(odd, even);
     if controls.mask == 0 && wires.count_ones() == 2 && draft.tolerance.is_zero(ratio.re) {
         // A quarter turn about Z·Z is a CZ, and that turn on each wire.
         members(wires).for_each(|wire| draft.pending.push(wire, Single::diagonal(ONE, draft.tolerance.snapped(ratio))));

@@ -400,15 +400,33 @@ fn a_tiny_angle_acts_and_a_cancellation_is_exact() {
 
 #[test]
 fn the_norm_does_not_drift() {
+    const GATES: usize = 2000;
+    const BATCHES: usize = 40;
     let mut random = Random(Mt64::new(3));
-    let mut state = vec![C64::from(0.25); 16];
-    for _ in 0..50 {
-        let mut ops: Vec<Op> = (0..4000).map(|_| random.op(4, 0b10_0111)).collect();
-        let before: f64 = run(&ops, &state).iter().map(C64::norm_sqr).sum();
-        simplify(&mut ops);
-        state = run(&ops, &state);
-        let drift = state.iter().map(C64::norm_sqr).sum::<f64>() - before;
-        // A walk of 4,000 steps of one rounding each, where a bias would give thousands of roundings.
-        assert!(drift.abs() < 500.0 * f64::EPSILON, "{drift:e}");
+    let norm = |state: &[C64]| state.iter().map(C64::norm_sqr).sum::<f64>();
+    for kinds in [0b1111, 0b1111_1111, 0b1100_1100] {
+        let mut state = vec![C64::from(0.125); 64];
+        for _ in 0..BATCHES {
+            let mut ops = Vec::new();
+            while ops.len() < GATES {
+                let (a, step, angle) = (random.below(6), 1 + random.below(5), PI * random.phase().re);
+                let (a, b) = (a as u8, ((a + step) % 6) as u8);
+                match members(kinds).nth(random.below(kinds.count_ones()) as usize).unwrap() {
+                    0 => ops.push(rotation(bit(a), 0, angle)),
+                    1 => ops.push(rotation(bit(a), bit(a), angle)),
+                    2 => ops.push(rotation(0, bit(a), angle)),
+                    3 => ops.push(not(bit(a), b)),
+                    4 => ops.push(phase(bit(a) | bit(b), C64::cis(angle))),
+                    5 => ops.push(rotation(bit(a) | bit(b), 0, angle)),
+                    6 => ops.extend([not(bit(a), b), rotation(0, bit(b), angle), not(bit(a), b)]),
+                    _ => ops.extend([not(bit(a), b), not(bit(b), a), not(bit(a), b)]),
+                }
+            }
+            simplify(&mut ops);
+            state = run(&ops, &state);
+        }
+        // Unbiased roundings make a random walk. A bias of a hundredth of one a gate would go three times as far.
+        let roundings = (norm(&state) - 1.0) / f64::EPSILON;
+        assert!(roundings.abs() < ((GATES * BATCHES) as f64).sqrt(), "{kinds:b}: {roundings}");
     }
 }

@@ -4,12 +4,13 @@
 //! pending. That is always exact. It is done where it leaves fewer gates that mix amplitudes.
 
 use super::draft::{Draft, Piece};
+use super::gain::mean_gain;
 use super::merge::split_pair;
 use super::single::{Motion, Pending, Single};
 use super::term::PhaseTerm;
 use super::tolerance::Tolerance;
 use crate::op::{Action, Elements, Op, PauliTerm};
-use crate::precision::{C64, ONE, ZERO};
+use crate::precision::{C64, ONE, ZERO, quotient};
 use crate::qubits::{MAX_QUBITS, Pattern, bit, members};
 
 /// With more gadgets than this in a row on a wire, two Hadamards cost less than mixing that wire in each.
@@ -134,7 +135,7 @@ impl Writer<'_> {
                 if tolerance.is_zero(d - a) {
                     return;
                 }
-                scaling(Pattern::ones(bit(wire)), tolerance.snapped(d / a))
+                scaling(Pattern::ones(bit(wire)), tolerance.snapped(quotient(d, a)))
             }
             Motion::Antidiagonal if tolerance.is_zero(b - c) => {
                 self.phase *= b;
@@ -287,7 +288,8 @@ impl Writer<'_> {
 
     fn finish(mut self) -> Vec<Op> {
         members(self.pending.wires).for_each(|wire| self.flush(wire));
-        let phase = self.tolerance.snapped(self.phase / self.phase.norm());
+        let gain = Some(mean_gain(&self.ops)).filter(|gain| gain.abs() > 4.0 * f64::EPSILON).unwrap_or(0.0);
+        let phase = self.tolerance.snapped(self.phase / self.phase.norm()) * (1.0 - gain / 2.0);
         match self.carrier.map(|carrier| &mut self.ops[carrier]) {
             _ if phase == ONE => {}
             Some(Op { action: Action::Dense { matrix, .. }, .. }) => {
