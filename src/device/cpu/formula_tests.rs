@@ -1,7 +1,7 @@
 //! Compares the kernels that choose among several loops with their definitions, at every level that the CPU has.
 
 use super::simd::Level;
-use super::state::{Shared, State};
+use super::state::{HostState, Shared};
 use super::{overwrite, reduce, wide};
 use crate::coset::{Coset, span_member};
 use crate::device::{Measure, Operand, WideForm, WideOp};
@@ -23,12 +23,12 @@ fn qubits(random: &mut Random, num_qubits: usize) -> Vec<u8> {
 }
 
 /// Calls `trial` with states of many sizes, and a copy of their amplitudes.
-fn trials(trial: impl Fn(&mut Random, &State, &[Amp])) {
+fn trials(trial: impl Fn(&mut Random, &HostState, &[Amp])) {
     let mut random = Random(Mt64::new(1));
     for (num_qubits, level) in (0..120).flat_map(|round| Level::all().map(move |level| (1 + round % 15, level))) {
         let start = amplitudes(&mut random, num_qubits as usize);
         let (mut amps, team) = (start.clone(), Team::new(true));
-        let state = State { amps: Shared(amps.as_mut_ptr()), num_qubits, team, level: level.within(num_qubits) };
+        let state = HostState { amps: Shared(amps.as_mut_ptr()), num_qubits, team, level: level.within(num_qubits) };
         trial(&mut random, &state, &start);
     }
 }
@@ -68,7 +68,7 @@ fn each_bin_holds_the_sum_over_its_coset() {
             Coset { base: span_member(given, random.0.next_u64() % (1 << given.len())), generators: summed.into() };
         let norms = reduce::bin_sums(state, &over, bins, Measure::NormSquared);
         let mut values = vec![Amp::ZERO; 1 << bins.len()];
-        let result = State { amps: Shared(values.as_mut_ptr()), num_qubits: bins.len() as u32, ..*state };
+        let result = HostState { amps: Shared(values.as_mut_ptr()), num_qubits: bins.len() as u32, ..*state };
         reduce::set_to_bin_sums(&result, amps, &over, bins);
         for (bin, (norm, value)) in (0..).zip(norms.into_iter().zip(values)) {
             let count = 1 << summed.len();

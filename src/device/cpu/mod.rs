@@ -29,7 +29,7 @@ use crate::plan::pauli_sum::bytes_to_plan;
 use crate::precision::{Amp, ZERO};
 use crate::sys::memory::{self, HostAmps};
 use crate::sys::pool::{self, Team};
-use state::{Shared, State};
+use state::{HostState, Shared};
 
 /// Fails if `OMP_NUM_THREADS` or `QUEST_SIMD` holds something that it may not.
 pub fn check_environment() -> Result<()> {
@@ -37,7 +37,7 @@ pub fn check_environment() -> Result<()> {
 }
 
 pub struct CpuDevice {
-    state: State,
+    state: HostState,
     /// None if the amplitudes are the caller's.
     _memory: Option<HostAmps>,
 }
@@ -63,7 +63,7 @@ impl CpuDevice {
     /// 2^num_qubits amplitudes must stay valid at `amps` for the back end's life, and be left alone during its calls.
     pub unsafe fn borrow(amps: *mut Amp, num_qubits: u32, threaded: bool) -> Self {
         let (team, level) = (Team::new(threaded), simd_level().within(num_qubits));
-        Self { state: State { amps: Shared(amps), num_qubits, team, level }, _memory: None }
+        Self { state: HostState { amps: Shared(amps), num_qubits, team, level }, _memory: None }
     }
 
     /// The address of `count` amplitudes.
@@ -73,7 +73,7 @@ impl CpuDevice {
     }
 }
 
-fn run_alone(state: &State, op: &Op) {
+fn run_alone(state: &HostState, op: &Op) {
     /// AMD's level 1 caches cannot hold two lines at once whose addresses differ only from this bit up.
     const ALIASED: u64 = (1 << 28) / size_of::<Amp>() as u64;
     assert!(op.touched() < state.len());

@@ -1,13 +1,13 @@
 //! Kernels that give a state new amplitudes from a formula, or from other states.
 
 use super::simd::dispatch;
-use super::state::{Shared, State};
+use super::state::{HostState, Shared};
 use crate::coset::Span;
 use crate::device::Fill;
 use crate::precision::{Amp, C64, ONE, ZERO, narrow, widen};
 use crate::qubits::lowest;
 
-pub fn fill(state: &State, fill: &Fill) {
+pub fn fill(state: &HostState, fill: &Fill) {
     match *fill {
         Fill::Constant(value) => constant(state, narrow(value)),
         Fill::Ramp { first } => state.update(|index, _| {
@@ -32,7 +32,7 @@ pub fn fill(state: &State, fill: &Fill) {
 }
 
 /// On new memory this also places each page near the thread that will use it most.
-fn constant(state: &State, value: Amp) {
+fn constant(state: &HostState, value: Amp) {
     state.update(move |_, _| value);
 }
 
@@ -51,7 +51,7 @@ fn gaussian(seed: u64, index: u64) -> C64 {
 ///
 /// # Safety
 /// `count` amplitudes must be readable at `from` and writable at `to`.
-pub unsafe fn copy(state: &State, from: *const Amp, to: *mut Amp, count: usize) {
+pub unsafe fn copy(state: &HostState, from: *const Amp, to: *mut Amp, count: usize) {
     if from.addr().abs_diff(to.addr()) < count * size_of::<Amp>() {
         // SAFETY: the caller's promise. A caller may pass a register's own `cpuAmps` back to it.
         return unsafe { to.copy_from(from, count) };
@@ -63,7 +63,7 @@ pub unsafe fn copy(state: &State, from: *const Amp, to: *mut Amp, count: usize) 
     });
 }
 
-pub fn combine(state: &State, own: C64, others: &[(C64, &[Amp])]) {
+pub fn combine(state: &HostState, own: C64, others: &[(C64, &[Amp])]) {
     assert!(others.iter().all(|(_, amps)| amps.len() as u64 == state.len()));
     if let (ZERO, [(ONE, source)]) = (own, others) {
         // SAFETY: both are as long as the state.
@@ -103,7 +103,7 @@ fn add_product<const N: usize>(sums: &mut [C64; N], factor: C64, amps: &[Amp]) {
     }
 }
 
-pub fn add_outer_product(state: &State, own: C64, factor: C64, rows: &[Amp], columns: &[Amp]) {
+pub fn add_outer_product(state: &HostState, own: C64, factor: C64, rows: &[Amp], columns: &[Amp]) {
     let row_qubits = rows.len().ilog2();
     state.update(move |index, amp| {
         let (row, column) = (rows[(index & lowest(row_qubits)) as usize], columns[(index >> row_qubits) as usize]);

@@ -2,7 +2,7 @@
 
 use super::scratch::{tile_qubits, with_scratch};
 use super::simd::{Simd, Split, dispatch, lanes, prefetch};
-use super::state::{Shared, State};
+use super::state::{HostState, Shared};
 use crate::coset::Span;
 use crate::op::PauliTerm;
 use crate::plan::pauli_sum::{SumPass, SumShape, Tile, TileTerm, collect_expectations, plan_sums};
@@ -20,7 +20,7 @@ const MAX_TASKS: u64 = 256;
 /// This many products of two amplitudes take less time than a plan does.
 const MAX_UNPLANNED_PRODUCTS: u64 = 512;
 
-fn shape(state: &State) -> SumShape {
+fn shape(state: &HostState) -> SumShape {
     let lane_qubits = state.level.lanes().ilog2();
     // Middling states get smaller tiles, so that there are some to share among threads.
     let wanted = state.num_qubits.min(12).max(state.num_qubits.saturating_sub(4));
@@ -50,7 +50,7 @@ fn expectation(amps: &[Amp], term: &PauliTerm) -> C64 {
     term.coefficient * if odd(term.x & term.z) { C64::new(0.0, sum.im) } else { sum.re.into() }
 }
 
-pub fn expectations(state: &State, sums: &[&[PauliTerm]]) -> Vec<C64> {
+pub fn expectations(state: &HostState, sums: &[&[PauliTerm]]) -> Vec<C64> {
     if sums.iter().map(|sum| sum.len() as u64).sum::<u64>() <= MAX_UNPLANNED_PRODUCTS / state.len() {
         return sums.iter().map(|sum| sum.iter().map(|term| expectation(state.as_slice(), term)).sum()).collect();
     }
@@ -77,7 +77,7 @@ pub fn expectations(state: &State, sums: &[&[PauliTerm]]) -> Vec<C64> {
     collect_expectations(&passes, &parts, sums.len())
 }
 
-pub fn add_image(state: &State, source: &[Amp], sum: &[PauliTerm]) {
+pub fn add_image(state: &HostState, source: &[Amp], sum: &[PauliTerm]) {
     let shape = shape(state);
     assert_eq!(source.len() as u64, state.len());
     let source = padded_to_tile(source, shape);
@@ -357,7 +357,7 @@ mod tests {
 
             let mut amps = source.clone();
             let (team, level) = (Team::new(true), level.within(num_qubits));
-            let state = State { amps: Shared(amps.as_mut_ptr()), num_qubits, team, level };
+            let state = HostState { amps: Shared(amps.as_mut_ptr()), num_qubits, team, level };
             let sums: Vec<_> = sum.chunks(2).collect();
             for (sum, value) in sums.iter().zip(expectations(&state, &sums)) {
                 let expected: C64 = (0..=all).map(|i| widen(source[i as usize]).conj() * image(sum, i)).sum();

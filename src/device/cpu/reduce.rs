@@ -1,7 +1,7 @@
 //! Sums over a state, in fp64. Short runs are added in order and their sums pairwise, whatever the number of threads.
 
 use super::simd::{Level, Plain, dispatch};
-use super::state::{Shared, State};
+use super::state::{HostState, Shared};
 use crate::coset::Span;
 use crate::device::{Coset, Measure, span_member};
 use crate::op::PauliTerm;
@@ -106,7 +106,7 @@ fn for_each_sum(
     });
 }
 
-pub fn bin_sums(state: &State, over: &Coset, bins: &[u64], measure: Measure) -> Vec<f64> {
+pub fn bin_sums(state: &HostState, over: &Coset, bins: &[u64], measure: Measure) -> Vec<f64> {
     let mut sums = vec![0.0; 1 << bins.len()];
     let (amps, results) = (state.as_slice(), Shared(sums.as_mut_ptr()));
     // SAFETY: each bin is reported once.
@@ -123,7 +123,13 @@ pub fn bin_sums(state: &State, over: &Coset, bins: &[u64], measure: Measure) -> 
     sums
 }
 
-fn bin_sums_by_rows(state: &State, over: &Coset, bins: &[u64], measure: Measure, report: &(dyn Fn(u64, f64) + Sync)) {
+fn bin_sums_by_rows(
+    state: &HostState,
+    over: &Coset,
+    bins: &[u64],
+    measure: Measure,
+    report: &(dyn Fn(u64, f64) + Sync),
+) {
     let in_row = |generator: &u64| *generator < ROW as u64;
     let (across, down): (Vec<u64>, Vec<u64>) = over.generators.iter().copied().partition(in_row);
     let (near_bins, far_bins): (Vec<u64>, Vec<u64>) = bins.iter().copied().partition(in_row);
@@ -164,14 +170,14 @@ fn bin_sums_by_rows(state: &State, over: &Coset, bins: &[u64], measure: Measure,
     });
 }
 
-pub fn set_to_bin_sums(state: &State, source: &[Amp], over: &Coset, bins: &[u64]) {
+pub fn set_to_bin_sums(state: &HostState, source: &[Amp], over: &Coset, bins: &[u64]) {
     assert_eq!(bins.len(), state.num_qubits as usize);
     // SAFETY: there is a bin for each amplitude, and each is reported once.
     let report = |bin, sum| unsafe { *state.amps.at(bin) = narrow(sum) };
     for_each_sum(state.team, over, bins, |index| widen(source[index as usize]), report);
 }
 
-pub fn weighted_sum(state: &State, over: &Coset, measure: Measure, weights: &[Amp], exponent: C64) -> C64 {
+pub fn weighted_sum(state: &HostState, over: &Coset, measure: Measure, weights: &[Amp], exponent: C64) -> C64 {
     let amps = state.as_slice();
     let is_whole = over.base == 0 && over.generators.iter().copied().eq(members(state.qubits()).map(bit));
     if is_whole && measure == Measure::NormSquared {
@@ -187,7 +193,7 @@ pub fn weighted_sum(state: &State, over: &Coset, measure: Measure, weights: &[Am
     })
 }
 
-pub fn image_sum(state: &State, over: &Coset, sum: &[PauliTerm]) -> C64 {
+pub fn image_sum(state: &HostState, over: &Coset, sum: &[PauliTerm]) -> C64 {
     let amps = state.as_slice();
     sum_span(state.team, &Span::new(&over.generators), over.base, sum.len() as u64, |_, index| {
         sum.iter().map(|term| term.factor_from(index ^ term.x) * widen(amps[(index ^ term.x) as usize])).sum()
@@ -222,15 +228,15 @@ fn part<'a>(amps: &'a [Amp], run: &Range<u64>) -> &'a [Amp] {
 }
 
 /// ⟨bra|ket⟩
-fn overlap(state: &State, team: Team, bra: &[Amp], ket: &[Amp]) -> C64 {
+fn overlap(state: &HostState, team: Team, bra: &[Amp], ket: &[Amp]) -> C64 {
     sum_pairs(state.level, team, bra, ket, |a, b| a.conj() * b)
 }
 
-pub fn inner_product(state: &State, other: &[Amp]) -> C64 {
+pub fn inner_product(state: &HostState, other: &[Amp]) -> C64 {
     overlap(state, state.team, state.as_slice(), other)
 }
 
-pub fn distance_squared(state: &State, factor: C64, other: &[Amp]) -> f64 {
+pub fn distance_squared(state: &HostState, factor: C64, other: &[Amp]) -> f64 {
     let squares = |difference: C64| C64::new(difference.re * difference.re, difference.im * difference.im);
     let sum = match factor {
         ONE => sum_pairs(state.level, state.team, state.as_slice(), other, |a, b| squares(a - b)),
@@ -239,7 +245,7 @@ pub fn distance_squared(state: &State, factor: C64, other: &[Amp]) -> f64 {
     sum.re + sum.im
 }
 
-pub fn sandwich(state: &State, rows: &[Amp], columns: &[Amp]) -> C64 {
+pub fn sandwich(state: &HostState, rows: &[Amp], columns: &[Amp]) -> C64 {
     let height = rows.len() as u64;
     state.team.sum(state.len() / height, height, |c| {
         let column = part(state.as_slice(), &(c * height..(c + 1) * height));

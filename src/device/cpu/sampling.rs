@@ -1,12 +1,12 @@
 //! Finds where shots land within their blocks.
 
-use super::state::{Shared, State};
+use super::state::{HostState, Shared};
 use crate::device::Shot;
 use crate::error::Result;
 use crate::precision::widen;
 use crate::sys::memory;
 
-pub fn locate(state: &State, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
+pub fn locate(state: &HostState, block_qubits: u32, shots: &[Shot]) -> Result<Vec<u64>> {
     let amps = state.as_slice();
     let mut indices = memory::filled(0, shots.len())?;
     let results = Shared(indices.as_mut_ptr());

@@ -1,6 +1,6 @@
 //! Products with sparse matrices.
 
-use super::state::State;
+use super::state::HostState;
 use crate::device::sparse::{Csr, CsrBlock, Rows, Sparse};
 use crate::precision::{Amp, C64, narrow, widen};
 
@@ -12,7 +12,7 @@ fn work_per_row(csr: &Csr) -> u64 {
     1 + 4 * csr.num_elements as u64 / csr.side
 }
 
-pub fn add_image(state: &State, source: &[Amp], matrix: &Sparse) {
+pub fn add_image(state: &HostState, source: &[Amp], matrix: &Sparse) {
     let (amps, num_vectors) = (state.amps, state.len() >> matrix.num_qubits);
     for CsrBlock { row: first_row, column, csr } in &matrix.blocks {
         assert!(first_row + csr.side <= 1 << matrix.num_qubits);
@@ -28,7 +28,7 @@ pub fn add_image(state: &State, source: &[Amp], matrix: &Sparse) {
     }
 }
 
-pub fn trace(state: &State, matrix: &Sparse) -> C64 {
+pub fn trace(state: &HostState, matrix: &Sparse) -> C64 {
     let of_block = |CsrBlock { row: first_row, column, csr }: &CsrBlock| {
         let rows = csr.rows();
         state.team.sum(csr.side, work_per_row(csr), |row| {

@@ -11,7 +11,7 @@ pub const CACHED_QUBITS: u32 = ((4 << 20) / size_of::<Amp>()).ilog2();
 
 /// 2^num_qubits amplitudes that stay valid while this exists, and the means to work on them.
 #[derive(Clone, Copy, Debug)]
-pub struct State {
+pub struct HostState {
     pub amps: Shared<Amp>,
     pub num_qubits: u32,
     pub team: Team,
@@ -20,7 +20,7 @@ pub struct State {
 }
 
 #[allow(clippy::len_without_is_empty, reason = "never empty")]
-impl State {
+impl HostState {
     pub fn len(&self) -> u64 {
         1 << self.num_qubits
     }

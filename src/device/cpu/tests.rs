@@ -6,12 +6,12 @@ use crate::plan::tests::{KINDS, PartialTrial, Random, Trial};
 use crate::qubits::lowest;
 use rand_mt::Mt64;
 
-fn check(random: &mut Random, num_qubits: u32, ops: &[Op], run: impl Fn(&State)) {
+fn check(random: &mut Random, num_qubits: u32, ops: &[Op], run: impl Fn(&HostState)) {
     let trial = Trial::new(random, num_qubits, ops);
     for level in Level::all() {
         let mut amps = trial.start.clone();
         let (team, level) = (Team::new(true), level.within(num_qubits));
-        run(&State { amps: Shared(amps.as_mut_ptr()), num_qubits, team, level });
+        run(&HostState { amps: Shared(amps.as_mut_ptr()), num_qubits, team, level });
         trial.check(&amps, level.to_string());
     }
 }
@@ -82,10 +82,10 @@ fn a_pass_reads_only_live_amplitudes_and_sums_what_it_stores() {
         for level in Level::all() {
             let tile = 9 + random.below(4);
             let num_qubits = tile + random.below(4);
-            let state = State { amps: Shared(std::ptr::null_mut()), num_qubits, team: Team::new(true), level };
+            let state = HostState { amps: Shared(std::ptr::null_mut()), num_qubits, team: Team::new(true), level };
             let trial = PartialTrial::new(&mut random, num_qubits, tile::shape_with(&state, tile));
             let mut amps = trial.start.clone();
-            let state = State { amps: Shared(amps.as_mut_ptr()), ..state };
+            let state = HostState { amps: Shared(amps.as_mut_ptr()), ..state };
             let sums = (round % 4 != 0).then(|| tile::run_pass_summing(&state, &trial.pass, &trial.bins));
             if sums.is_none() {
                 tile::run_pass(&state, &trial.pass);

@@ -1,7 +1,7 @@
 //! Matrices and diagonals on any number of targets, read where they lie.
 
 use super::simd::{Simd, Split, dispatch, lanes};
-use super::state::{State, next_subset};
+use super::state::{HostState, next_subset};
 use crate::coset::Span;
 use crate::device::{WideForm, WideOp};
 use crate::error::Result;
@@ -11,7 +11,7 @@ use crate::sys::memory;
 use bytemuck::Zeroable;
 use std::ops::Range;
 
-pub fn apply(state: &State, op: &WideOp, elements: &[Amp]) -> Result<()> {
+pub fn apply(state: &HostState, op: &WideOp, elements: &[Amp]) -> Result<()> {
     assert!(op.controls.mask | op.targets.mask() < state.len());
     match op.form {
         WideForm::Diagonal { exponent } => diagonal(state, op, elements, exponent),
@@ -33,7 +33,7 @@ pub fn apply(state: &State, op: &WideOp, elements: &[Amp]) -> Result<()> {
 }
 
 /// Works a block of neighbouring amplitudes at a time, with a factor for each.
-fn diagonal(state: &State, op: &WideOp, entries: &[Amp], exponent: C64) {
+fn diagonal(state: &HostState, op: &WideOp, entries: &[Amp], exponent: C64) {
     const BLOCK_QUBITS: u32 = 8;
     const MAX_RAISED: usize = 1 << 16;
     let raise = |entry: Amp| narrow(power(widen(entry), exponent));
@@ -90,7 +90,7 @@ fn multiply<S: Simd>(simd: S, amps: &mut [Amp], factors: &[Amp], conjugate: bool
 #[inline(always)]
 fn dense<S: Simd>(
     simd: S,
-    state: &State,
+    state: &HostState,
     op: &WideOp,
     matrix: &[Amp],
     [row_stride, column_stride]: [usize; 2],

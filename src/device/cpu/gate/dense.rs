@@ -2,14 +2,14 @@
 
 use super::{Factor, LoneGate, combinations};
 use crate::device::cpu::simd::Simd;
-use crate::device::cpu::state::State;
+use crate::device::cpu::state::HostState;
 use crate::op::MAX_DENSE_TARGETS;
 use crate::precision::{C64, ZERO, narrow, widen};
 use crate::qubits::{Pattern, bit, deposit, members};
 use bytemuck::Zeroable;
 
 /// One product for each value of the `free` qubits. So few take less time than laying the matrix out in vectors does.
-fn few_products(state: &State, controls: Pattern, free: u64, targets: &[u8], matrix: &[C64]) {
+fn few_products(state: &HostState, controls: Pattern, free: u64, targets: &[u8], matrix: &[C64]) {
     let offsets = combinations(targets, u64::MAX);
     // SAFETY: a device runs one kernel at a time, and this one runs on one thread.
     let amps = unsafe { state.amps.slice(0..state.len()) };

@@ -9,7 +9,7 @@ mod pauli;
 mod visit;
 
 use super::simd::{Simd, dispatch};
-use super::state::{Shared, State};
+use super::state::{HostState, Shared};
 use crate::op::{Action, MAX_DENSE_TARGETS, Op, PauliTerm};
 use crate::precision::{Amp, C64, ONE, ZERO, narrow_real};
 use crate::qubits::{Pattern, bit};
@@ -17,14 +17,14 @@ use bytemuck::Zeroable;
 use smallvec::SmallVec;
 
 /// The caller has checked that the Op's qubits are the state's.
-pub fn apply(state: &State, op: &Op) {
+pub fn apply(state: &HostState, op: &Op) {
     dispatch!(state.level, |simd| LoneGate { simd, state, controls: op.controls }.apply(&op.action))
 }
 
 #[derive(Clone, Copy)]
 struct LoneGate<'a, S> {
     simd: S,
-    state: &'a State,
+    state: &'a HostState,
     controls: Pattern,
 }
 

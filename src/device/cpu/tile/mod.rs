@@ -9,7 +9,7 @@ mod trips;
 
 use super::scratch::{tile_qubits, with_scratch};
 use super::simd::{Simd, dispatch};
-use super::state::{CACHED_QUBITS, Shared, State};
+use super::state::{CACHED_QUBITS, HostState, Shared};
 use crate::coset::Span;
 use crate::op::{MAX_DENSE_TARGETS, Op};
 use crate::plan::{Pass, Permutation, Shape, Stage};
@@ -33,7 +33,7 @@ const TASK_QUBITS: u32 = 15;
 const SUMMING_TASKS: u64 = 2048;
 
 /// What to plan for, or None if Ops should run one by one.
-pub fn shape(state: &State, moved: u64) -> Option<Shape> {
+pub fn shape(state: &HostState, moved: u64) -> Option<Shape> {
     if state.num_qubits < MIN_QUBITS {
         return None;
     }
@@ -44,7 +44,7 @@ pub fn shape(state: &State, moved: u64) -> Option<Shape> {
     Some(Shape { effort: (share.saturating_sub(16) / 2).min(5), ..shape_with(state, tile) })
 }
 
-pub fn shape_with(state: &State, tile: u32) -> Shape {
+pub fn shape_with(state: &HostState, tile: u32) -> Shape {
     let held = (BLOCK_QUBITS - state.level.lanes().ilog2()).min(tile - RUN_QUBITS);
     Shape {
         tile,
@@ -62,16 +62,16 @@ pub fn shape_with(state: &State, tile: u32) -> Shape {
     }
 }
 
-pub fn run_pass(state: &State, pass: &Pass) {
+pub fn run_pass(state: &HostState, pass: &Pass) {
     run_with(state, pass, None);
 }
 
 /// Also returns the sum of |amplitude|² over the tiles that run, for each value of `bins` as the pass stores them.
-pub fn run_pass_summing(state: &State, pass: &Pass, bins: &Qubits) -> Vec<f64> {
+pub fn run_pass_summing(state: &HostState, pass: &Pass, bins: &Qubits) -> Vec<f64> {
     run_with(state, pass, Some(bins))
 }
 
-fn run_with(state: &State, pass: &Pass, bins: Option<&Qubits>) -> Vec<f64> {
+fn run_with(state: &HostState, pass: &Pass, bins: Option<&Qubits>) -> Vec<f64> {
     let work = trips::work_of(&pass.stages);
     let mut trips = trips::cut(state.level.lanes().ilog2(), pass.tile, pass.live, &work, &pass.destination);
     if let Some((bins, Trip { bins: slots, store: Some(store), .. })) = bins.zip(trips.last_mut()) {
@@ -81,12 +81,12 @@ fn run_with(state: &State, pass: &Pass, bins: Option<&Qubits>) -> Vec<f64> {
 }
 
 /// One Op, which is not a swap, as a pass of its own. That reads each run of the state at a different time.
-pub fn run_alone(state: &State, op: &Op) {
+pub fn run_alone(state: &HostState, op: &Op) {
     let (tile, stages) = (op.moved() | lowest(BLOCK_QUBITS - 1), vec![Stage::Whole(Box::new(op.clone()))]);
     run_pass(state, &Pass { tile, live: Pattern::ANY, stages, destination: std::array::from_fn(|qubit| qubit as u8) });
 }
 
-pub fn permute(state: &State, permutation: &Permutation) {
+pub fn permute(state: &HostState, permutation: &Permutation) {
     let to = |qubit: u8| permutation.destination[usize::from(qubit)];
     // Larger tiles move memory in longer runs.
     let mut tile = permutation.inner;
@@ -125,7 +125,7 @@ impl<V> Program<V> {
 #[inline(never)]
 fn run<S: Simd>(
     simd: S,
-    state: &State,
+    state: &HostState,
     tile: u64,
     live: Pattern,
     trips: &[Trip],
