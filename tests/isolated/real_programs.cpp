@@ -60,7 +60,7 @@ Amps eigenstate(Qureg q, const std::string& letters) {
 // cosh(t) - sinh(t) has no digits left at these times.
 void dampedEigenstates() {
     for (std::string letters : {"X", "Y", "Z", "ZZZ", "XYZ", "YIY", "ZZZZZZZZZZZZ", "XZYIXXZYYZIY"})
-        for (int n : {int(letters.size()), 13})
+        for (int n : {int(letters.size()), 13, 15})
             for (qreal time : {qreal(19), qreal(IS_SINGLE_PRECISION ? 40 : 300)})
                 for (bool asGadget : {false, true}) {
                     Qureg q = scrambled(n);
@@ -75,10 +75,27 @@ void dampedEigenstates() {
                 }
 }
 
+// The same, for eigenstates that gates have made, of qubits that are still separate.
+void dampedProductStates() {
+    for (std::string letters : {"X", "Y", "Z", "XX", "XYZ"})
+        for (int n : {3, 12, 16}) {
+            Qureg q = create(n);
+            Ints targets;
+            for (char letter : letters) {
+                targets.push_back(n - 1 - targets.size());
+                if (letter != 'Z') applyHadamard(q, targets.back());
+                if (letter == 'Y') applyS(q, targets.back());
+            }
+            applyNonUnitaryPauliGadget(q, getPauliStr(letters, targets), qcomp(0, -38));
+            qreal undamped = std::sqrt(calcTotalProb(q)) * std::exp(qreal(19));
+            requireNear(undamped, 1, "the norm under " + letters + " on " + std::to_string(n) + " qubits, undamped,", LOOSE);
+        }
+}
+
 // The jump operator's own basis keeps its populations, and each coherence decays by exp(-2·rate·time).
 void lindbladDephasing() {
     PauliStrSum none = createInlinePauliStrSum("0 I");
-    for (int n : {1, 6})
+    for (int n : {1, 6, 8})
         for (qreal rate : {qreal(0.5), qreal(20), qreal(1000)})
             for (std::string letter : {"X", "Y", "Z"}) {
                 Qureg q = createCustomQureg(n, true, 0, usesGpu, -1);
@@ -100,7 +117,7 @@ void lindbladDephasing() {
 // 2 - 2·|overlap| cannot tell these states apart.
 void distanceOfCloseStates() {
     qreal distance = IS_SINGLE_PRECISION ? 1e-4 : 1e-10;
-    for (auto [n, isDensity] : {std::pair{3, false}, {13, false}, {3, true}}) {
+    for (auto [n, isDensity] : {std::pair{3, false}, {15, false}, {3, true}}) {
         Qureg a = createCustomQureg(n, isDensity, 0, usesGpu, -1);
         for (int t = 0; t < n; t++) applyRotateY(a, t, 0.4 + t), applyControlledPauliX(a, t, (t + 1) % n);
         Qureg b = createCloneQureg(a);
@@ -118,10 +135,10 @@ void scale(Qureg q, qreal factor) {
 // A planned pass leaves factors pending, so what it stores may be larger or smaller than the state.
 void extremeAmplitudes() {
     auto circuit = [](qreal factor) {
-        int n = 13;
+        int n = 15;
         Qureg q = scrambled(n);
         scale(q, factor);
-        for (int gate = 0; gate < 1500; gate++) {
+        for (int gate = 0; gate < 600; gate++) {
             int t = gate % n, c = (t + 1 + gate % 5) % n;
             gate % 3 ? applyRotateX(q, t, gate % 7 ? 0.37 * gate : M_PI - 1e-3) : applyHadamard(q, t);
             gate % 4 ? applyControlledPauliZ(q, c, t) : applyControlledPauliX(q, c, t);
@@ -137,7 +154,7 @@ void extremeAmplitudes() {
 
 // QuEST leaves exact zeros, and programs compare with ==.
 void hadamardTwice() {
-    for (int n : {5, 12}) {
+    for (int n : {5, 12, 16}) {
         Qureg q = create(n);
         for (int gate = 0; gate < 2 * n; gate++) applyHadamard(q, gate % n);
         requireBasisState(q);
@@ -247,6 +264,7 @@ int main(int, char** argv) {
     Cases cases = {
         {"MaxCut by imaginary time", maxCutByImaginaryTime},
         {"damped eigenstates keep their digits", dampedEigenstates},
+        {"damped product states keep theirs", dampedProductStates},
         {"Lindblad dephasing", lindbladDephasing},
         {"the distance of close states", distanceOfCloseStates},
         {"extreme amplitudes", extremeAmplitudes},
