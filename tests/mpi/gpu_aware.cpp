@@ -8,10 +8,16 @@
 
 static char** arguments;
 
-extern "C" int MPIX_Query_cuda_support() { return std::atoi(arguments[2]); }
-extern "C" int MPIX_Query_rocm_support() { return std::atoi(arguments[3]); }
+// The real Open MPI sets this too, as it starts.
+bool opal_cuda_support;
 
-bool opal_cuda_support = true;
+// The answer 2 means that support was built in, and is switched off.
+extern "C" int MPIX_Query_cuda_support() {
+    opal_cuda_support = std::atoi(arguments[2]) != 2;
+    return std::atoi(arguments[2]) != 0;
+}
+
+extern "C" int MPIX_Query_rocm_support() { return std::atoi(arguments[3]); }
 
 int MPI_Get_library_version(char* text, int* length) {
     *length = int(std::strlen(std::strcpy(text, arguments[1])));
