@@ -65,9 +65,11 @@ DEVICE void gatherTile(amp (&amps)[AMPS], const u32* words, u32 numGates, u32 sl
     u32 next[3] = {words[0], words[1], words[2]};
     ROLLED(gate, int(numGates)) {
         u32 qubits = next[0];
-        AmpSet flipped = -AmpSet((tile & next[1]) == next[2]);
+        bool applies = (tile & next[1]) == next[2];
         words += 3;
         UNROLLED(i, 3) next[i] = words[i];
+        if (!__ballot_sync(ALL_LANES, applies)) continue;
+        AmpSet flipped = ~AmpSet(0);
         UNROLLED(p, TILE) andIf(qubits & 1 << p, flipped, slices[p]);
         UNROLLED(p, TILE) xorIf(qubits & 1 << (16 + p), slices[p], flipped);
     }

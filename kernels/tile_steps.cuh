@@ -33,10 +33,10 @@ DEVICE void exchangeIf(real& x, real& y, u32 condition) {
 #endif
 }
 
-template <int K> DEVICE void flip(Amps& amps, AmpSet selected) {
-    UNROLLED(j, AMPS) if (!(j >> K & 1)) {
+template <int K> DEVICE void flip(Amps& amps, bool applies, AmpSet selected) {
+    UNROLLED(j, AMPS) if (!(j >> K & 1) && has(selected, j)) {
         amp &x = amps[j], &y = amps[j | 1 << K];
-        exchangeIf(x.re, y.re, has(selected, j)), exchangeIf(x.im, y.im, has(selected, j));
+        exchangeIf(x.re, y.re, applies), exchangeIf(x.im, y.im, applies);
     }
 }
 
@@ -63,9 +63,12 @@ DEVICE u32 interpret(Amps& amps, const Pass& pass, u32 at, u32 tile) {
         u32 who = tile | threadIdx.x;
         const amp* coefficients = pass.coefficients + step.other.first;
         AmpSet selected = next->other.selected;
-#define FOR_BIT(K)                                                                    \
-    case FLIP + K: flip<K>(amps, step.selectedFor(who)); break;                       \
-    case DENSE + K: dense<K>(amps, coefficients, step.selects(who), selected); break;
+        // On a large state most controls lie outside the tile, and so rule out whole warps.
+        bool applies = step.selects(who);
+        if (!__ballot_sync(ALL_LANES, applies)) continue;
+#define FOR_BIT(K)                                          \
+    case FLIP + K: flip<K>(amps, applies, selected); break; \
+    case DENSE + K: dense<K>(amps, coefficients, applies, selected); break;
         switch (kind) {
             FOR_BIT(0) FOR_BIT(1) FOR_BIT(2) FOR_BIT(3)
 #if HELD > 4
@@ -75,7 +78,7 @@ DEVICE u32 interpret(Amps& amps, const Pass& pass, u32 at, u32 tile) {
             FOR_BIT(5)
 #endif
             case PHASES: applyPhases<HELD>(amps, pass, at - 1, code, who); break;
-            case SCALE: scale(amps, coefficients, step.selects(who), selected, step.negatedFor(who)); break;
+            case SCALE: scale(amps, coefficients, applies, selected, step.negatedFor(who)); break;
         }
     }
 }
