@@ -17,7 +17,7 @@ pub mod pauli_sum;
 pub mod separate;
 pub mod simplify;
 
-pub use sweep::{Not, Pair, Pass, Permutation, Shape, Stage, Step, Sweep};
+pub use sweep::{Costs, Not, Pair, Pass, Permutation, Shape, Stage, Step, Sweep};
 
 pub use batches::{Goal, Placement, Sweeps};
 

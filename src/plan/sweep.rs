@@ -22,8 +22,9 @@ pub struct Shape {
     pub has_tile_signs: bool,
     /// Whether a rotation that follows a [`Step::Negate`] can stretch at no cost.
     pub stretches_as_it_negates: bool,
-    /// Whether a [`Stage::Logic`] costs little more than one [`Step::Flip`] does.
+    /// Whether it runs [`Stage::Logic`].
     pub has_logic: bool,
+    pub costs: Costs,
     /// The most targets of a matrix in a pass.
     pub dense: usize,
     /// The most gates in a [`Stage::Chain`].
@@ -34,6 +35,22 @@ pub struct Shape {
     pub summed: usize,
     /// How hard to search, from 0 (greedy, for passes of microseconds) to 5 (passes of 10 ms, planned meanwhile).
     pub effort: u32,
+}
+
+/// What the parts of a pass cost a device, in any one unit.
+#[derive(Clone, Copy, Debug)]
+pub struct Costs {
+    /// A stage with no work.
+    pub stage: usize,
+    /// A [`Step::Flip`], or [`Step::Phases`] on one target.
+    pub step: usize,
+    /// A [`Stage::Logic`] with no NOTs, and each NOT in one.
+    pub logic: usize,
+    pub not: usize,
+}
+
+impl Costs {
+    pub const ONLY_STAGES: Self = Self { stage: 1, step: 0, logic: 0, not: 0 };
 }
 
 impl Shape {

@@ -335,6 +335,7 @@ const SMALL: Shape = Shape {
     has_tile_signs: false,
     stretches_as_it_negates: false,
     has_logic: true,
+    costs: Costs { stage: 6, step: 3, logic: 4, not: 1 },
     dense: 4,
     chain: 3,
     permuted: 5,

@@ -16,6 +16,7 @@ mod registers;
 pub use pending::PendingPhases;
 
 use super::schedule::circuit::{Circuit, Gate, Node};
+use super::schedule::cost::Ends;
 use super::schedule::cut::{Group, Kind, cut};
 use super::schedule::route::{Visit, moves};
 use super::{Not, Pair, Pass, Shape, Stage, Step};
@@ -31,7 +32,7 @@ pub fn pass(circuit: &Circuit, pending: &mut PendingPhases, visit: &Visit, shape
         members(visit.tile).filter(|&wire| u32::from(at[usize::from(wire)]) < shape.pinned).map(bit).sum::<u64>()
     };
     let (loaded_pinned, stored_pinned) = (pinned_in(&visit.position), pinned_in(&visit.destination));
-    let groups = cut(circuit, visit, shape, stored_pinned, pending.wires());
+    let groups = cut(circuit, visit, shape, Ends { pending: pending.wires(), stored_pinned });
     let stages = Vec::with_capacity(groups.len() + 1);
     let mut lowering = Lowering { circuit, pending, visit, shape, stages, held: Qubits::default() };
 

@@ -1,13 +1,16 @@
-//! Divides the nodes of one pass into as few stages as it can find.
+//! Divides the nodes of one pass into stages: greedily, several times over with some noise, keeping the cheapest.
 
 use super::circuit::{Circuit, Gate, Node, NodeId};
 use super::cones::{Cones, NodeSet, Survey};
+use super::cost::{Ends, cost};
 use super::route::Visit;
-use crate::plan::Shape;
+use crate::plan::{Costs, Shape};
 use crate::qubits::members;
 
 /// The most nodes that one stage looks at.
 const WINDOW: usize = 96;
+/// A run of NOTs is not held to a few wires, and so looks further.
+const LOGIC_WINDOW: usize = 4 * WINDOW;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -21,9 +24,9 @@ pub enum Kind {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Nots {
     InRegisters,
-    /// Between stages, unless a stage has more to do after them.
+    /// As logic, unless a stage in registers has more to do after them.
     Either,
-    BetweenStages,
+    AsLogic,
 }
 
 impl Kind {
@@ -43,44 +46,26 @@ pub struct Group {
     pub nodes: Vec<NodeId>,
 }
 
-/// Measured costs, where each NOT of a [`Stage::Logic`](crate::plan::Stage::Logic) costs 1.
-const STAGE_COST: usize = 18;
-const FLIP_COST: usize = 10;
-const LOGIC_COST: usize = 15;
-
-pub fn cut(circuit: &Circuit, visit: &Visit, shape: Shape, stored_pinned: u64, pending: u64) -> Vec<Group> {
+pub fn cut(circuit: &Circuit, visit: &Visit, shape: Shape, ends: Ends) -> Vec<Group> {
+    let num_nots = visit.nodes.iter().filter(|&&id| circuit.node(id).not_controls().is_some()).count();
+    // The likeliest comes first, since the lowest effort tries no other.
+    let ways: &[Nots] = match num_nots {
+        _ if num_nots == 0 || !shape.has_logic => &[Nots::InRegisters],
+        _ if 4 * num_nots >= 3 * visit.nodes.len() => &[Nots::AsLogic, Nots::Either, Nots::InRegisters],
+        _ => &[Nots::InRegisters, Nots::Either, Nots::AsLogic],
+    };
     let mut survey = Survey::new(circuit);
-    let is_not = |&&id: &&NodeId| circuit.node(id).not_controls().is_some();
-    let placements: &[Nots] = match visit.nodes.iter().filter(is_not).count() {
-        _ if !shape.has_logic => &[Nots::InRegisters],
-        0 => &[Nots::InRegisters],
-        _ => &[Nots::InRegisters, Nots::Either, Nots::BetweenStages],
+    let mut attempt = |number: usize| {
+        let (nots, noise) = (ways[number % ways.len()], (number / ways.len()) as u64);
+        Cutter { circuit, visit, shape, nots, done: visit.done.clone(), noise }.run(&mut survey)
     };
-    let cost = |groups: &Vec<Group>| {
-        let mut total = 0;
-        for (i, group) in groups.iter().enumerate() {
-            let (previous, next) =
-                (groups[..i].last().map(|group| group.kind), groups.get(i + 1).map(|group| group.kind));
-            total += match group.kind {
-                Kind::Registers => STAGE_COST + FLIP_COST * group.nodes.iter().filter(is_not).count(),
-                Kind::Logic => {
-                    let has_links = |&id: &NodeId| circuit.links_of(circuit.node(id)).next().is_some();
-                    let owes = group.moved & pending != 0 || group.nodes.iter().any(has_links);
-                    let stages = usize::from(next.is_some_and(|next| next != Kind::Registers))
-                        + usize::from(owes && previous != Some(Kind::Registers));
-                    LOGIC_COST + group.nodes.len() + STAGE_COST * stages
-                }
-                Kind::Chain | Kind::Whole => STAGE_COST,
-            };
-        }
-        // A last stage that holds a wire that is stored as pinned cannot store straight to memory.
-        let stores = groups.last().is_some_and(|last| last.kind == Kind::Registers && last.moved & stored_pinned == 0);
-        total + if stores { 0 } else { STAGE_COST }
-    };
-    let attempts = placements.iter().flat_map(|&nots| (0..1 << shape.effort).map(move |seed| (nots, seed)));
-    let attempt =
-        |(nots, noise)| Cutter { circuit, visit, shape, nots, done: visit.done.clone(), noise }.run(&mut survey);
-    attempts.map(attempt).min_by_key(cost).unwrap_or_default()
+    if shape.effort == 0 {
+        return attempt(0);
+    }
+    (0..1 << shape.effort)
+        .map(attempt)
+        .min_by_key(|groups| cost(circuit, groups, ends, shape.costs))
+        .unwrap_or_default()
 }
 
 struct Cutter<'a> {
@@ -150,22 +135,18 @@ impl Cutter<'_> {
         if self.nots == Nots::InRegisters {
             return None;
         }
-        let mut nodes = Vec::new();
-        for &id in left.iter().take(4 * WINDOW) {
-            if self.suits_logic(id) && self.is_ready(id) {
-                let links = self.circuit.links_of(self.circuit.node(id));
-                if links
-                    .flat_map(|(_, link)| self.circuit.movers(link))
-                    .all(|mover| nodes.binary_search(mover).is_err())
-                {
-                    self.done.toggle(id);
-                    nodes.push(id);
-                }
+        let (circuit, mut nodes) = (self.circuit, Vec::new());
+        for &id in left.iter().take(LOGIC_WINDOW) {
+            // A link is applied before the run, so none of its wires may have moved within it.
+            let mut movers = circuit.links_of(circuit.node(id)).flat_map(|(_, link)| circuit.movers(link));
+            if self.suits_logic(id) && self.is_ready(id) && movers.all(|mover| nodes.binary_search(mover).is_err()) {
+                self.done.toggle(id);
+                nodes.push(id);
             }
         }
         nodes.iter().for_each(|&id| self.done.toggle(id));
         let has_wide = nodes.iter().any(|&id| Kind::of(self.circuit.node(id)) == Kind::Whole);
-        let is_worthwhile = has_wide || self.nots == Nots::BetweenStages || (nodes.len() > 1 && !follows_logic);
+        let is_worthwhile = has_wide || self.nots == Nots::AsLogic || (nodes.len() > 1 && !follows_logic);
         self.group(Kind::Logic, nodes).filter(|_| is_worthwhile)
     }
 
@@ -173,7 +154,7 @@ impl Cutter<'_> {
         let room = self.shape.held;
         let fits = |wires: u64| wires.count_ones() <= room;
         let waiting = window.iter().copied().filter(|&id| !self.done.contains(id));
-        let admits_nots = self.nots != Nots::BetweenStages;
+        let admits_nots = self.nots != Nots::AsLogic;
         let admits = |node: &Node, cone| {
             !matches!(node.gate, Gate::Wide(_)) && fits(cone) && (admits_nots || node.not_controls().is_none())
         };
@@ -182,13 +163,11 @@ impl Cutter<'_> {
             survey.ids.iter().for_each(|&id| self.done.toggle(id));
             return None;
         }
-        let is_wanted = |id| !self.suits_logic(id) && !matches!(self.circuit.node(id).gate, Gate::Nothing);
-        let defers_nots = self.nots == Nots::Either && survey.ids.iter().any(|&id| is_wanted(id));
-        let mut cones = survey.cones.clone();
-        if defers_nots {
-            let mut ids = survey.ids.iter();
-            cones.retain(|_| ids.next().is_some_and(|&id| is_wanted(id)));
-        }
+        // NOTs that can run as logic do not count towards the choice of wires.
+        let counts = |id| !self.suits_logic(id) && !matches!(self.circuit.node(id).gate, Gate::Nothing);
+        let defers_nots = self.nots == Nots::Either && survey.ids.iter().any(|&id| counts(id));
+        let counted = survey.ids.iter().zip(&survey.cones).filter(|&(&id, _)| !defers_nots || counts(id));
+        let cones: Vec<u64> = counted.map(|(_, &cone)| cone).collect();
         let seed = if self.noise == 0 { 0 } else { cones[self.random_below(cones.len())] };
         let mut nodes: Vec<NodeId> = survey.within(Cones::new(&cones).grow(seed, fits)).collect();
         if defers_nots {
@@ -211,7 +190,9 @@ impl Cutter<'_> {
             }
         }
         let ends_pass = self.visit.nodes.iter().filter(|&&id| !self.done.contains(id)).count() == nodes.len();
-        if !ends_pass || FLIP_COST * (nodes.len() - kept.len()) > STAGE_COST + LOGIC_COST {
+        let Costs { stage, step, logic, not } = self.shape.costs;
+        let num_dropped = nodes.len() - kept.len();
+        if !ends_pass || step * num_dropped > stage + logic + not * num_dropped {
             *nodes = kept;
         }
     }

@@ -2,5 +2,6 @@
 
 pub mod circuit;
 pub mod cones;
+pub mod cost;
 pub mod cut;
 pub mod route;

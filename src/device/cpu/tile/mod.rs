@@ -12,7 +12,7 @@ use super::simd::{Simd, dispatch};
 use super::state::{CACHED_QUBITS, HostState, Shared};
 use crate::coset::Span;
 use crate::op::{MAX_DENSE_TARGETS, Op};
-use crate::plan::{Pass, Permutation, Shape, Stage};
+use crate::plan::{Costs, Pass, Permutation, Shape, Stage};
 use crate::precision::Amp;
 use crate::qubits::{Pattern, Qubits, bit, deposit, extract, lowest, members, odd, relabel};
 use execute::{Cursor, Lookahead};
@@ -54,6 +54,7 @@ pub fn shape_with(state: &HostState, tile: u32) -> Shape {
         has_tile_signs: true,
         stretches_as_it_negates: false,
         has_logic: false,
+        costs: Costs::ONLY_STAGES,
         dense: MAX_DENSE_TARGETS,
         chain: 3,
         permuted: tile - 1,

@@ -13,7 +13,7 @@ use super::card::Card;
 use super::kernel::{Kernel, sources};
 use super::target::Vendor;
 use crate::error::Result;
-use crate::plan::{Pass, Shape};
+use crate::plan::{Costs, Pass, Shape};
 use crate::precision::C64;
 use crate::qubits::Qubits;
 use bytemuck::Zeroable;
@@ -75,6 +75,8 @@ fn shape_with(card: &Card, num_qubits: u32, size: TileSize) -> Shape {
         has_tile_signs: LANE_SIGNS,
         stretches_as_it_negates: LANE_SIGNS,
         has_logic: true,
+        // In thousandths of a sweep, fitted to the times of an H100's passes.
+        costs: Costs { stage: 57, step: 30, logic: 45, not: 8 },
         dense: size.held(),
         chain: if has_tensor_cores(card, size) { MAX_TENSOR_CHAIN } else { MAX_PLAIN_CHAIN },
         permuted: super::operations::walk::BLOCK_BITS,
