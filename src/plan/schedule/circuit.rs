@@ -10,6 +10,9 @@ use std::ops::Range;
 
 pub type NodeId = u32;
 
+/// Without its factor, which would be rounded.
+const HADAMARD: Matrix2 = [ONE, ONE, ONE, C64::new(-1.0, 0.0)];
+
 pub enum Gate {
     /// Multiplied into a later node. Only its place in the order remains.
     Nothing,
@@ -90,7 +93,7 @@ impl Circuit {
         let (nodes, lists) = (Vec::with_capacity(ops.len()), Vec::with_capacity(4 * ops.len()));
         let circuit = Self { num_qubits, nodes, links: Vec::new(), home, scale: ONE, lists };
         let wires = (0..num_qubits).map(|_| Wire::default()).collect();
-        let mut fuser = Fuser { circuit, wires, is_mixed_next: false };
+        let mut fuser = Fuser { circuit, wires, is_mixed_next: false, in_x_basis: 0 };
 
         let (mut wire_of, mut renamed) = (home, false);
         for (op, mixed_next) in ops.iter().zip(mixed_next(ops)) {
@@ -166,6 +169,8 @@ struct Fuser {
     wires: Vec<Wire>,
     /// What [`mixed_next`] says of the Op that is being pushed.
     is_mixed_next: bool,
+    /// The targets of CNOTs that became H·CZ·H and still lack the last H, which a further CNOT would only undo.
+    in_x_basis: u64,
 }
 
 impl Fuser {
@@ -176,6 +181,16 @@ impl Fuser {
     fn push(&mut self, op: &Op) {
         let (moved, touched) = (op.moved(), op.touched());
         let first = moved.trailing_zeros() as u8;
+        if touched & self.in_x_basis != 0 {
+            let has_one_target = moved.is_power_of_two() && touched == moved | op.controls.mask;
+            let is_cnot =
+                has_one_target && op.controls.mask.is_power_of_two() && matrix::on_one_qubit(op, first) == NOT;
+            if is_cnot && moved & self.in_x_basis != 0 {
+                self.leave_x_basis(op.controls.mask);
+                return self.push_cz(first, op.controls);
+            }
+            self.leave_x_basis(touched);
+        }
         if moved == touched && moved.is_power_of_two() {
             return self.push_single(first, &matrix::on_one_qubit(op, first));
         }
@@ -300,16 +315,25 @@ impl Fuser {
         let has_neighbour = wire.exposed_mover().is_some_and(mixes) || (has_phase && self.is_mixed_next);
         if matrix == NOT && controls.mask.is_power_of_two() && has_neighbour {
             // CNOT = H·CZ·H. The Hadamards merge into their neighbours, and a CZ is nearly free.
-            let hadamard = [ONE, ONE, ONE, -ONE];
-            self.push_single(target, &hadamard);
-            if controls.value == 0 {
-                self.push_single_diagonal(target, [ONE, -ONE]);
-            }
-            self.link(controls.mask | bit(target), -ONE);
-            self.push_single(target, &hadamard.map(|element| element / 2.0));
+            self.push_single(target, &HADAMARD);
+            self.push_cz(target, controls);
+            self.in_x_basis |= bit(target);
         } else {
             self.add(Gate::Single { controls, matrix }, bit(target), controls.mask);
         }
+    }
+
+    fn push_cz(&mut self, target: u8, control: Pattern) {
+        if control.value == 0 {
+            self.push_single_diagonal(target, [ONE, -ONE]);
+        }
+        self.link(control.mask | bit(target), -ONE);
+    }
+
+    fn leave_x_basis(&mut self, wires: u64) {
+        members(wires & self.in_x_basis)
+            .for_each(|wire| self.push_single(wire, &HADAMARD.map(|element| element / 2.0)));
+        self.in_x_basis &= !wires;
     }
 
     /// Adds a matrix on several wires, which takes in the singles just before it that touch no others.
@@ -369,6 +393,7 @@ impl Fuser {
     }
 
     fn finish(mut self, wire_of: &[u8; MAX_QUBITS]) -> Circuit {
+        self.leave_x_basis(u64::MAX);
         if self.circuit.nodes.is_empty() && (self.circuit.scale != ONE || !self.circuit.links.is_empty()) {
             // Phases are settled by the last pass, so there must be one.
             self.add(Gate::Nothing, 0, 0);
