@@ -14,6 +14,8 @@ pub struct Shape {
     pub tile: u32,
     /// Every tile includes this many of the lowest qubits, so that memory moves in runs.
     pub pinned: u32,
+    /// Whether a tile may leave out the highest of them after all. Runs of half the length take about 5/4 of the time.
+    pub has_short_runs: bool,
     /// How many qubits a stage holds in registers. At most `tile - pinned`.
     pub held: u32,
     /// A rotation's signs may name the held qubits this near its target, counting round the end of the list,

@@ -230,7 +230,8 @@ impl Machine {
         match sweep {
             Sweep::Alone(op) => self.op(op),
             Sweep::Pass(Pass { tile, stages, destination, .. }) => {
-                assert!(tile.count_ones() == self.shape.tile && tile & pinned == pinned);
+                let needed = pinned >> u32::from(self.shape.has_short_runs);
+                assert!(tile.count_ones() == self.shape.tile && tile & needed == needed);
                 assert!(members(!tile).all(|qubit| destination[usize::from(qubit)] == qubit));
                 stages.iter().for_each(|stage| self.stage(*tile, stage));
                 self.store(destination);
@@ -330,6 +331,7 @@ fn check(random: &mut Random, ops: &[Op], num_qubits: u32, shape: Shape) {
 const SMALL: Shape = Shape {
     tile: 6,
     pinned: 2,
+    has_short_runs: true,
     held: 3,
     sign_reach: 1,
     has_tile_signs: false,
@@ -342,6 +344,8 @@ const SMALL: Shape = Shape {
     summed: 0,
     effort: 0,
 };
+
+const LARGE: Shape = Shape { tile: 12, pinned: 3, held: 5, chain: 5, permuted: 10, effort: 5, ..SMALL };
 
 #[test]
 fn random_circuits_match_the_dense_reference() {
@@ -426,8 +430,35 @@ fn a_fourier_transform_of_thirty_qubits_takes_four_sweeps() {
         }));
     }
     ops.extend((0..15).map(|qubit| Op::from(Action::Swap(qubit, 29 - qubit))));
-    let shape = Shape { tile: 12, pinned: 3, held: 5, chain: 5, permuted: 10, effort: 5, ..SMALL };
-    assert_eq!(plan(&ops, 30, shape).count(), 4);
+    assert_eq!(plan(&ops, 30, LARGE).count(), 4);
+}
+
+#[test]
+fn short_runs_are_taken_only_where_they_save_a_pass() {
+    let mut random = Random(Mt64::new(6));
+    let mut tiles = |num_qubits: u8| -> Vec<u64> {
+        let gate = |qubit| Action::Dense { targets: Targets::from_iter([qubit]), matrix: random.unitary(1) }.into();
+        let ops: Vec<Op> = (0..num_qubits).map(gate).collect();
+        let tile = |sweep| if let Sweep::Pass(pass) = sweep { pass.tile } else { 0 };
+        plan(&ops, num_qubits.into(), LARGE).map(tile).collect()
+    };
+    let (exact, one_more) = (tiles(30), tiles(31));
+    assert!(exact.len() == 3 && exact.iter().all(|tile| tile & 0b111 == 0b111));
+    assert_eq!(one_more.len(), 3);
+}
+
+#[test]
+fn cnots_on_one_target_between_rotations_take_no_nodes() {
+    let mut random = Random(Mt64::new(7));
+    let rotation = Op::from(Action::Dense { targets: Targets::from_iter([0]), matrix: random.unitary(1) });
+    let action = Action::Pauli { identity: ZERO, term: PauliTerm { x: 1, z: 0, coefficient: ONE } };
+    let cnot = |control: u8| Op {
+        controls: Pattern { mask: bit(control), value: bit(control) & 0b101_0100 },
+        action: action.clone(),
+    };
+    let ops: Vec<Op> = [rotation.clone()].into_iter().chain((1..7).map(cnot)).chain([rotation]).collect();
+    assert_eq!(schedule::circuit::Circuit::new(&ops, 7).nodes.len(), 2);
+    check(&mut random, &ops, 7, SMALL);
 }
 
 /// Rounding errors of one epsilon a gate add up to some hundreds here, and a bias to some thousands.

@@ -49,6 +49,7 @@ pub fn shape_with(state: &HostState, tile: u32) -> Shape {
     Shape {
         tile,
         pinned: RUN_QUBITS,
+        has_short_runs: false,
         held,
         sign_reach: usize::MAX,
         has_tile_signs: true,

@@ -112,7 +112,7 @@ impl<'a> Encoder<'a> {
     /// Between stages, closes the program and starts again if there is no room.
     fn make_room(&mut self, coefficients: usize) {
         if !self.has_room(coefficients) {
-            self.begin(0, Qubits::default(), (0..PINNED as u8).collect(), 0);
+            self.begin(0, Qubits::default(), members(self.pass.tile).take(PINNED).collect(), 0);
             self.end_registers();
             self.submit(|qubit| qubit);
             self.placement = Placement::new(self.pass, self.num_qubits, self.size);

@@ -70,6 +70,8 @@ fn shape_with(card: &Card, num_qubits: u32, size: TileSize) -> Shape {
     Shape {
         tile: if fits { size.tile() as u32 } else { u64::BITS },
         pinned: PINNED as u32,
+        // In single precision a run is already as short as one access to memory.
+        has_short_runs: cfg!(not(feature = "f32")),
         held: size.held() as u32,
         sign_reach: 1,
         has_tile_signs: LANE_SIGNS,

@@ -28,7 +28,11 @@ fn sizes() -> impl Iterator<Item = (&'static Card, TileSize)> {
 
 fn check(random: &mut Random, (device, size): (&Card, TileSize), effort: u32, kinds: u64, len: u32) {
     let num_qubits = size.tile() as u32 + random.below(3);
-    let shape = Shape { effort, ..shape_with(device, num_qubits, size) };
+    let mut shape = Shape { effort, ..shape_with(device, num_qubits, size) };
+    // Short runs seldom pay on so small a state, so some trials have no others.
+    if shape.has_short_runs && random.below(3) == 0 {
+        (shape.pinned, shape.has_short_runs) = (shape.pinned - 1, false);
+    }
     let ops: Vec<Op> = (0..len).map(|_| random.op(num_qubits, kinds)).collect();
     let trial = Trial::new(random, num_qubits, &ops);
     let (amps, ()) = on_device(&trial.start, |state| {
