@@ -41,13 +41,14 @@ DEVICE void multiplyGroups(const Pass& pass, u32 tile) {
 }
 
 // Multiplies y, or with K = HELD every amplitude. `ratios` holds each other register bit's factor and its inverse.
-template <int K, int SKIPPED = 0> DEVICE void phases(Amps& amps, const amp* ratios, amp factor, u32 code) {
-    if constexpr (K < HELD && !SKIPPED)
+// Old releases of NVRTC would not unroll so long a loop, and would then keep the amplitudes in memory.
+template <int K, int SKIPPED = 0, int I = 0> DEVICE void phases(Amps& amps, const amp* ratios, amp factor, u32 code) {
+    if constexpr (K < HELD && !SKIPPED && !I)
         if (code >> NEIGHBOUR_SHIFT & 1) return phases<K, SKIPPED_RATIOS>(amps, ratios, factor, code);
-    UNROLLED(i, K == HELD ? AMPS : AMPS / 2) {
-        if (i && changedBit(i) >= SKIPPED) factor = factor * ratios[2 * changedBit(i) + !bitRose(i)];
-        multiply(amps[(withZeroAt(gray(i), K) | 1 << K) % AMPS], factor);
-    }
+    constexpr int CHANGED = changedBit(I), RATIO = 2 * CHANGED + !bitRose(I), J = (withZeroAt(gray(I), K) | 1 << K) % AMPS;
+    if constexpr (I && CHANGED >= SKIPPED) factor = factor * ratios[RATIO];
+    multiply(amps[J], factor);
+    if constexpr (I + 1 < (K == HELD ? AMPS : AMPS / 2)) phases<K, SKIPPED, I + 1>(amps, ratios, factor, code);
 }
 
 template <int K> DEVICE void applyPhases(Amps& amps, const Pass& pass, u32 at, u32 code, u32 who) {

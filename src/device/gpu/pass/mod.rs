@@ -39,7 +39,8 @@ const fn kernel(size: TileSize, defines: &'static [(&'static str, u32)]) -> Kern
 }
 
 static FULL: Kernel = kernel(TileSize::Full, &defines(TileSize::Full));
-static HALF: Kernel = kernel(TileSize::Half, &defines(TileSize::Half));
+static HALF: Kernel =
+    kernel(TileSize::Half, &defines(TileSize::Half)).only_for(|target| target.vendor == Vendor::Nvidia);
 static SPREAD: Kernel =
     kernel(TileSize::Spread, &defines(TileSize::Spread)).only_for(|target| target.vendor == Vendor::Amd);
 
