@@ -3,7 +3,7 @@
 #![allow(clippy::needless_range_loop, reason = "counted loops are what the compiler unrolls")]
 
 use super::RUN_QUBITS;
-use super::instruction::{Copies, Instruction, Kernel, Turn, class_of};
+use super::instruction::{Copies, Factors, Instruction, Kernel, Turn, class_of};
 use crate::device::cpu::simd::{CACHE_LINE, Simd, Split, lanes, prefetch_far};
 use crate::device::cpu::state::next_subset;
 use crate::op::MAX_DENSE_TARGETS;
@@ -71,6 +71,20 @@ pub struct Cursor<'a> {
     pub sums: &'a mut [f64],
 }
 
+/// Compiles the body for each value of some conditions, which keeps their tests out of its loops.
+macro_rules! with_constants {
+    (=> $body:expr) => { $body };
+    ($name:ident = $condition:expr $(, $names:ident = $conditions:expr)* => $body:expr) => {
+        if $condition {
+            const $name: bool = true;
+            with_constants!($($names = $conditions),* => $body)
+        } else {
+            const $name: bool = false;
+            with_constants!($($names = $conditions),* => $body)
+        }
+    };
+}
+
 /// Runs `program` on `block`.
 ///
 /// # Safety
@@ -98,14 +112,15 @@ pub unsafe fn run<S: Simd>(simd: S, program: &[Instruction<S::Vector>], block: C
             &Kernel::Exchange { lane: 2, stride } if S::LANES > 4 => enter!(exchange::<2>(stride)),
             &Kernel::Exchange { lane: 1, stride } if S::LANES > 2 => enter!(exchange::<1>(stride)),
             &Kernel::Exchange { stride, .. } => enter!(exchange::<0>(stride)),
-            Kernel::Turn(turn) => enter!(turn(turn)),
-            Kernel::TwoTurns(turns) => match turns.each_ref().map(|turn| turn.crossed) {
-                [false, false] => enter!(two_turns::<false, false>(turns)),
-                [false, true] => enter!(two_turns::<false, true>(turns)),
-                [true, false] => enter!(two_turns::<true, false>(turns)),
-                [true, true] => enter!(two_turns::<true, true>(turns)),
-            },
-            Kernel::Multiply { factors, shared, then } => enter!(multiply(factors, shared, then.as_ref())),
+            Kernel::Turn(turn) => with_constants!(A = turn.tangent.is_some() => enter!(turn::<A>(turn))),
+            Kernel::TwoTurns(turns @ [first, second]) => with_constants!(
+                A = first.tangent.is_some(), B = second.tangent.is_some(), C = first.crossed, D = second.crossed
+                => enter!(two_turns::<A, B, C, D>(turns))
+            ),
+            Kernel::Multiply { factors, shared, then: None } => enter!(multiply(factors, shared)),
+            Kernel::Multiply { factors, shared, then: Some(turn) } => {
+                with_constants!(A = turn.tangent.is_some() => enter!(multiply_and_turn::<A>(factors, shared, turn)));
+            }
             Kernel::Flip(lanes) => enter!(flip(*lanes)),
             Kernel::Mix(matrices) => enter!(mix(matrices)),
             Kernel::Pair { strides, is_real: true, matrix } => enter!(pair::<true>(*strides, matrix)),
@@ -141,9 +156,6 @@ impl Member {
         unsafe { self.0.wrapping_add(place as usize).cast::<Split<V>>().write(value) }
     }
 }
-
-/// Whether a turn has a tangent; then that, and its two shears.
-type Coefficients<V> = (bool, [V; 3]);
 
 /// Runs the body for each item of a slice, and keeps the lookahead going.
 macro_rules! visit {
@@ -235,21 +247,20 @@ impl<'a, S: Simd> Task<'a, S> {
         });
     }
 
-    /// The shears are negated if the lowest bit of `class` is set.
+    /// The tangent and the two shears, which are negated if the lowest bit of `class` is set.
     #[inline(always)]
-    fn coefficients(&self, turn: &Turn<S::Vector>, class: usize) -> Coefficients<S::Vector> {
-        let sign = self.simd.splat(SIGNS[class & 1]);
-        let shears = [self.simd.xor(turn.shears[0], sign), self.simd.xor(turn.shears[1], sign)];
-        (turn.tangent.is_some(), [self.simd.splat(turn.tangent.unwrap_or_default()), shears[0], shears[1]])
+    fn coefficients(&self, turn: &Turn<S::Vector>, class: usize) -> [S::Vector; 3] {
+        let (simd, sign) = (self.simd, self.simd.splat(SIGNS[class & 1]));
+        [simd.splat(turn.tangent.unwrap_or_default()), simd.xor(turn.shears[0], sign), simd.xor(turn.shears[1], sign)]
     }
 
     #[inline(always)]
-    fn turn(self, turn: &Turn<S::Vector>) {
+    fn turn<const TANGENT: bool>(self, turn: &Turn<S::Vector>) {
         let [x, y, ..] = self.quad([turn.stride, 0]);
         for (class, run) in self.runs() {
             let coefficients = self.coefficients(turn, class);
             visit!(self, &place in run => {
-                let (a, b) = rotate::<S, false>(self.simd, coefficients, x.get(place), y.get(place));
+                let (a, b) = rotate::<S, TANGENT, false>(self.simd, coefficients, x.get(place), y.get(place));
                 x.set(place, a);
                 y.set(place, b);
             });
@@ -257,53 +268,89 @@ impl<'a, S: Simd> Task<'a, S> {
     }
 
     #[inline(always)]
-    fn two_turns<const FIRST_CROSSED: bool, const SECOND_CROSSED: bool>(self, turns: &[Turn<S::Vector>; 2]) {
+    fn two_turns<const TANGENT_1: bool, const TANGENT_2: bool, const CROSSED_1: bool, const CROSSED_2: bool>(
+        self,
+        turns: &[Turn<S::Vector>; 2],
+    ) {
         let (simd, quad) = (self.simd, self.quad([turns[0].stride, turns[1].stride]));
         for (class, run) in self.runs() {
             let (first, second) = (self.coefficients(&turns[0], class), self.coefficients(&turns[1], class >> 1));
             visit!(self, &place in run => {
-                let (a, b) = rotate::<S, false>(simd, first, quad[0].get(place), quad[1].get(place));
-                let (c, d) = rotate::<S, FIRST_CROSSED>(simd, first, quad[2].get(place), quad[3].get(place));
-                let (a, c) = rotate::<S, false>(simd, second, a, c);
+                let (a, b) = rotate::<S, TANGENT_1, false>(simd, first, quad[0].get(place), quad[1].get(place));
+                let (c, d) = rotate::<S, TANGENT_1, CROSSED_1>(simd, first, quad[2].get(place), quad[3].get(place));
+                let (a, c) = rotate::<S, TANGENT_2, false>(simd, second, a, c);
                 quad[0].set(place, a);
                 quad[2].set(place, c);
-                let (b, d) = rotate::<S, SECOND_CROSSED>(simd, second, b, d);
+                let (b, d) = rotate::<S, TANGENT_2, CROSSED_2>(simd, second, b, d);
                 quad[1].set(place, b);
                 quad[3].set(place, d);
             });
         }
     }
 
+    /// Calls `apply` with each place that has a factor, and that factor.
     #[inline(always)]
-    fn multiply(
+    fn for_each_factor(
         self,
-        factors: &[Option<Split<S::Vector>>],
+        factors: &Factors<S::Vector>,
         shared: &[(u64, Split<S::Vector>)],
-        then: Option<&Turn<S::Vector>>,
+        apply: impl Fn(u32, Split<S::Vector>),
     ) {
-        let (simd, own, mut common) = (self.simd, self.member(0), Split::splat(self.simd, Amp::ONE));
+        let (simd, mut common) = (self.simd, Split::splat(self.simd, Amp::ONE));
         for &(slots, factor) in shared {
             if slots & !self.index == 0 {
                 common = common.times(simd, factor);
             }
         }
-        for (class, run) in self.runs() {
-            let Some(factor) = factors[class] else { continue };
-            let factor = factor.times(simd, common);
-            if let Some(turn) = then {
-                let ([y, x, ..], coefficients) =
-                    (self.quad([turn.stride.wrapping_neg(), 0]), self.coefficients(turn, 0));
-                visit!(self, &place in run => {
-                    let (a, b) = rotate::<S, false>(simd, coefficients, x.get(place), y.get(place).times(simd, factor));
-                    x.set(place, a);
-                    y.set(place, b);
-                });
-            } else {
-                visit!(self, &place in run => {
-                    own.set(place, own.get(place).times(simd, factor));
+        match factors {
+            Factors::ByClass(factors) => {
+                for (class, run) in self.runs() {
+                    let Some(factor) = factors[class] else { continue };
+                    let factor = factor.times(simd, common);
+                    visit!(self, &place in run => { apply(place, factor) });
+                }
+            }
+            Factors::ByPlace(factors) => {
+                let mut factors = factors.iter();
+                visit!(self, &place in self.instruction.places => {
+                    let Some(factor) = factors.next() else { return };
+                    apply(place, factor.times(simd, common));
                 });
             }
         }
+    }
+
+    #[inline(always)]
+    fn multiply(self, factors: &Factors<S::Vector>, shared: &[(u64, Split<S::Vector>)]) {
+        let (simd, own) = (self.simd, self.member(0));
+        self.for_each_factor(
+            factors,
+            shared,
+            #[inline(always)]
+            |place, factor| own.set(place, own.get(place).times(simd, factor)),
+        );
+    }
+
+    #[inline(always)]
+    fn multiply_and_turn<const TANGENT: bool>(
+        self,
+        factors: &Factors<S::Vector>,
+        shared: &[(u64, Split<S::Vector>)],
+        turn: &Turn<S::Vector>,
+    ) {
+        let (simd, coefficients) = (self.simd, self.coefficients(turn, 0));
+        let [y, x, ..] = self.quad([turn.stride.wrapping_neg(), 0]);
+        self.for_each_factor(
+            factors,
+            shared,
+            #[inline(always)]
+            |place, factor| {
+                let weighed = y.get(place).times(simd, factor);
+                let (a, b) = rotate::<S, TANGENT, false>(simd, coefficients, x.get(place), weighed);
+                x.set(place, a);
+                y.set(place, b);
+            },
+        );
     }
 
     #[inline(always)]
@@ -394,10 +441,11 @@ impl<'a, S: Simd> Task<'a, S> {
     }
 }
 
+/// A [`Step::Rotation`](crate::plan::Step::Rotation), or with no tangent [`Step::Shears`](crate::plan::Step::Shears).
 #[inline(always)]
-fn rotate<S: Simd, const NEGATED: bool>(
+fn rotate<S: Simd, const TANGENT: bool, const NEGATED: bool>(
     simd: S,
-    (has_tangent, [tangent, upper, lower]): Coefficients<S::Vector>,
+    [tangent, upper, lower]: [S::Vector; 3],
     x: Split<S::Vector>,
     y: Split<S::Vector>,
 ) -> (Split<S::Vector>, Split<S::Vector>) {
@@ -405,7 +453,7 @@ fn rotate<S: Simd, const NEGATED: bool>(
         #[inline(always)]
         |by, from, to| if NEGATED { simd.neg_mul_add(from, by, to) } else { simd.mul_add(by, from, to) },
     );
-    if !has_tangent {
+    if !TANGENT {
         let x = Split { re: shear(upper, y.re, x.re), im: shear(upper, y.im, x.im) };
         return (x, Split { re: shear(lower, x.re, y.re), im: shear(lower, x.im, y.im) });
     }

@@ -12,6 +12,10 @@ use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, narrow_real};
 use crate::qubits::{Pattern, Qubits, bit, members, odd, relabel};
 use smallvec::SmallVec;
 use std::array::from_fn;
+use std::iter::repeat_n;
+
+/// Phases keep a factor for each place unless this many in a row share one.
+const MIN_RUN: usize = 8;
 
 /// The byte in a buffer at which the vectors with this index lie.
 ///
@@ -57,10 +61,10 @@ pub enum Kernel<V> {
     /// Bit k of the class negates the shears of turn k.
     Turn(Turn<V>),
     TwoTurns([Turn<V>; 2]),
-    /// Multiplies by the class's factor, if it has one, and by each shared factor whose slots are all 1. If the
+    /// Multiplies by the place's factor, if it has one, and by each shared factor whose slots are all 1. If the
     /// places are the upper halves of a turn's pairs, the turn may follow at once.
     Multiply {
-        factors: Vec<Option<Split<V>>>,
+        factors: Factors<V>,
         shared: Vec<(u64, Split<V>)>,
         then: Option<Turn<V>>,
     },
@@ -80,6 +84,12 @@ pub enum Kernel<V> {
         lanes: V,
         bands: Vec<Vec<(usize, [Amp; 4])>>,
     },
+}
+
+pub enum Factors<V> {
+    ByClass(Vec<Option<Split<V>>>),
+    /// For runs so short that starting one would cost more than the run.
+    ByPlace(Vec<Split<V>>),
 }
 
 /// Each vector's address in the block, and its offset in bytes in the state. Its two halves lie `apart` there.
@@ -346,9 +356,8 @@ impl<S: Simd> Encoder<S> {
             let entry = |lane| entries[class ^ class_of(selectors, lane)];
             (0..=Self::LANES).any(|lane| entry(lane) != ONE).then(|| self.by_lane(controls, ONE, &entry))
         };
-        let kernel =
-            Kernel::Multiply { factors: (0..entries.len()).map(factor).collect(), shared: Vec::new(), then: None };
-        self.push(controls, selectors, [0, 0], kernel);
+        let factors = Factors::ByClass((0..entries.len()).map(factor).collect());
+        self.push(controls, selectors, [0, 0], Kernel::Multiply { factors, shared: Vec::new(), then: None });
     }
 
     /// Applies `terms` where the slots in `ones` are all 1.
@@ -371,12 +380,12 @@ impl<S: Simd> Encoder<S> {
         let read = own.iter().fold(0, |read, term| read | term.0);
         let selectors: Vec<u64> = members(read).map(bit).collect();
         let (simd, span) = (self.simd, Span::new(&selectors));
-        let mut factors = vec![Some(Split::splat(simd, Amp::ONE)); span.len() as usize];
+        let mut factors = vec![Split::splat(simd, Amp::ONE); span.len() as usize];
         simd.enter(
             #[inline(always)]
             || {
                 for (slots, term) in shared.extract_if(.., |term| term.0 == 0).chain(own) {
-                    for (factor, (_, index)) in factors.iter_mut().flatten().zip(span.members(0, 0..span.len())) {
+                    for (factor, (_, index)) in factors.iter_mut().zip(span.members(0, 0..span.len())) {
                         if slots & !index == 0 {
                             *factor = factor.times(simd, term);
                         }
@@ -384,6 +393,12 @@ impl<S: Simd> Encoder<S> {
                 }
             },
         );
+        // The runs come in the order of their classes, since each selector is one slot of the block.
+        let run = 1 << (block & !ones & !read).count_ones();
+        let factors = match run {
+            ..MIN_RUN => Factors::ByPlace(factors.into_iter().flat_map(|factor| repeat_n(factor, run)).collect()),
+            _ => Factors::ByClass(factors.into_iter().map(Some).collect()),
+        };
         self.push(controls, &selectors, [0, 0], Kernel::Multiply { factors, shared, then: None });
         self.phased = ones;
     }
