@@ -168,6 +168,8 @@ void playShared(Tour& tour, Qureg q, const Product& start, Formula amps) {
             return std::polar(1 / std::sqrt(dimension), 2 * PI * (uint64_t(from) * i % dimension) / dimension);
         };
         CALL(initClassicalState(q, from));
+        // After this the library no longer knows that the state is a product, and so must sweep it.
+        CALL(syncQuESTEnv());
         CALL(applyFullQuantumFourierTransform(q, false));
         expectAmps(q, [=](qindex i) { return wave(i % dimension) * (q.isDensityMatrix ? conj(wave(i / dimension)) : 1); });
         CALL(applyFullQuantumFourierTransform(q, true));

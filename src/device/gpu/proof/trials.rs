@@ -6,7 +6,7 @@ use crate::error::{Place, Result};
 use crate::op::{Action, Op, PauliTerm};
 use crate::plan::{Pass, Sweep, plan};
 use crate::precision::{Amp, C64, ONE, ZERO, narrow};
-use crate::qubits::{Pattern, Qubits, bit, members, odd};
+use crate::qubits::{Pattern, Qubits, bit, lowest, members, odd};
 use std::sync::Arc;
 
 /// Makes a state of so many qubits on the device under trial.
@@ -32,7 +32,7 @@ pub fn of(kernel: &str) -> Option<fn(Allocate) -> Answer> {
         "product" => |on| wide(on, 9, WideForm::Dense { transpose: false }),
         "wideDiagonal_false" => |on| wide(on, 9, WideForm::Diagonal { exponent: ONE }),
         "wideDiagonal_true" => |on| wide(on, 9, WideForm::Diagonal { exponent: ROOT }),
-        "tilePass" => |on| planned(on, &circuit()),
+        "tilePass" => |on| Ok([planned(on, &[circuit(), layers()].concat())?, summed_by_a_pass(on)?].concat()),
         "permute" => |on| planned(on, &(0..7).map(|qubit| Action::Swap(qubit, 14 - qubit).into()).collect::<Vec<_>>()),
 
         "fillConstant" => |on| assign(on, Assignment::Fill(&Fill::Constant(ROOT))),
@@ -114,8 +114,14 @@ fn diagonal(targets: &[u8]) -> Action {
     }
 }
 
+/// A rotation about a Pauli string.
 fn pauli(x: u64, z: u64) -> Action {
-    Action::Pauli { identity: C64::from(0.8), term: PauliTerm { x, z, coefficient: C64::new(0.0, 0.6) } }
+    let coefficient = if odd(x & z) { C64::from(0.6) } else { C64::new(0.0, 0.6) };
+    Action::Pauli { identity: C64::from(0.8), term: PauliTerm { x, z, coefficient } }
+}
+
+fn plain(x: u64, z: u64) -> Action {
+    Action::Pauli { identity: ZERO, term: PauliTerm { x, z, coefficient: ONE } }
 }
 
 fn terms() -> Vec<PauliTerm> {
@@ -163,12 +169,32 @@ fn circuit() -> Vec<Op> {
         let qubits = [0, 4, 8, 12, 1, 5].map(|step| (turn + step) % QUBITS as u8);
         let [a, b, c, d, _, control] = qubits;
         let controlled = |action| Op { controls: Pattern::ones(bit(control)), action };
-        let not = Action::Pauli { identity: ZERO, term: PauliTerm { x: bit(b), z: 0, coefficient: ONE } };
+
         let wide = dense(&qubits[..2 + usize::from(turn) % 4]);
         ops.extend([dense(&[a]), dense(&[c]), diagonal(&[a, c]), pauli(0, bit(a) | bit(b) | bit(d))].map(Op::from));
-        ops.extend([not, dense(&[d]), diagonal(&[c]), wide].map(controlled));
+        ops.extend([plain(bit(b), 0), dense(&[d]), diagonal(&[c]), wide].map(controlled));
         ops.extend([pauli(bit(a) | bit(c) | bit(d), bit(b) | bit(c)), diagonal(&qubits[..4])].map(Op::from));
         ops.extend([dense(&[a, b]), dense(&[b, c]), dense(&[c, d])].map(Op::from));
+    }
+    ops
+}
+
+/// Layers of rotations between CZs, phases and reversible logic, which a pass runs in ways of their own.
+fn layers() -> Vec<Op> {
+    let at = |step: u8| bit(step % QUBITS as u8);
+    let on_ones = |controls, action| Op { controls: Pattern::ones(controls), action };
+    let mut ops = Vec::new();
+    for (layer, turn) in (0..12).flat_map(|layer| (0..QUBITS as u8).map(move |turn| (layer, turn))) {
+        let (next, far) = (at(turn + 1), at(turn + 2 + layer));
+        ops.push(match layer {
+            0 | 4 => dense(&[turn]).into(),
+            2 | 7 | 11 => pauli(at(turn), at(turn) * u64::from(turn % 2)).into(),
+            1 => on_ones(next, plain(0, at(turn))),
+            3 => on_ones(far, plain(0, at(turn))),
+            5 | 6 => on_ones(far, diagonal(&[turn])),
+            8 => on_ones(next, plain(at(turn), 0)),
+            _ => on_ones(next | far, plain(at(turn), 0)),
+        });
     }
     ops
 }
@@ -193,6 +219,25 @@ fn planned(on: Allocate, ops: &[Op]) -> Answer {
         }
     }
     contents(state)
+}
+
+/// The sums are means, so that they are no larger than the amplitudes beside them.
+fn summed_by_a_pass(on: Allocate) -> Answer {
+    const BINS: [u8; 4] = [14, 1, 6, 10];
+    let mut state = state(on)?;
+    let sums = match state.shape(u64::MAX).filter(|_| state.storage().place == Place::Gpu) {
+        Some(shape) => {
+            let (tile, destination) = (lowest(shape.tile), std::array::from_fn(|qubit| qubit as u8));
+            let pass = Pass { tile, destination, live: Pattern::ANY, stages: Vec::new() };
+            state.reduce(Reduction::AfterPass(&pass, &BINS.into_iter().collect()))?
+        }
+        None => {
+            let others = (0..QUBITS as u8).filter(|qubit| !BINS.contains(qubit));
+            let over = &Coset { base: 0, generators: others.map(bit).collect() };
+            state.reduce(Reduction::Bins { over, bins: &BINS.map(bit), measure: Measure::NormSquared })?
+        }
+    };
+    Ok(sums.iter().map(|sum| sum / f64::from(1 << (QUBITS - BINS.len() as u32))).collect())
 }
 
 fn assign(on: Allocate, assignment: Assignment) -> Answer {
