@@ -61,7 +61,16 @@ if(QUEST_ENABLE_SUBCOMM)
   list(APPEND quest_public_libs MPI::MPI_CXX)
 endif()
 
-if(QUEST_CARGO_TARGET)
+set(quest_cargo_command build)
+set(quest_machine "${QUEST_CARGO_TARGET}")
+if(QUEST_OLDEST_GLIBC)
+  # Zig's linker knows the symbols of every release of glibc.
+  set(quest_cargo_command zigbuild)
+  if(NOT quest_machine)
+    set(quest_machine "${CMAKE_SYSTEM_PROCESSOR}-unknown-linux-gnu")
+  endif()
+  list(APPEND quest_flags "--target=${quest_machine}.${QUEST_OLDEST_GLIBC}")
+elseif(QUEST_CARGO_TARGET)
   list(APPEND quest_flags "--target=${QUEST_CARGO_TARGET}" "--config=target.${QUEST_CARGO_TARGET}.linker='${CMAKE_C_COMPILER}'")
   list(APPEND quest_environment "TARGET_CC=${CMAKE_C_COMPILER}")
 endif()
@@ -94,12 +103,12 @@ else()
 endif()
 
 get_filename_component(quest_target_dir "${QUEST_CARGO_TARGET_DIR}" ABSOLUTE BASE_DIR "${PROJECT_BINARY_DIR}")
-cmake_path(APPEND quest_target_dir ${QUEST_CARGO_TARGET} "$<IF:$<CONFIG:Debug>,debug,release>" OUTPUT_VARIABLE quest_built)
+cmake_path(APPEND quest_target_dir ${quest_machine} "$<IF:$<CONFIG:Debug>,debug,release>" OUTPUT_VARIABLE quest_built)
 include(cmake/Kernels.cmake)
 add_custom_target(quest_cargo ALL
   ${quest_compile_kernels}
   COMMAND "${CMAKE_COMMAND}" -E env ${quest_environment}
-          "${QUEST_CARGO}" build --lib --locked "--profile=$<IF:$<CONFIG:Debug>,dev,release>" ${quest_flags}
+          "${QUEST_CARGO}" ${quest_cargo_command} --lib --locked "--profile=$<IF:$<CONFIG:Debug>,dev,release>" ${quest_flags}
           --target-dir "${quest_target_dir}"
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${quest_built}/${quest_cargo_file}" "${PROJECT_BINARY_DIR}/${quest_file}"
   BYPRODUCTS "${PROJECT_BINARY_DIR}/${quest_file}"
