@@ -33,12 +33,13 @@ int main(void) {
     if (!log || dup2(fileno(log), STDERR_FILENO) < 0 || setenv("QUEST_FUSION", "on", true)) return 2;
     initCustomQuESTEnv(0, 0, 0);
     setQuESTInputErrorHandler(countError);
+
+    /* A register that is too small to be planned loses no speed. */
+    entangle(createQureg(4));
+    CHECK(countNotices(log) == 0);
     Qureg qureg = createQureg(14);
 
 #if defined(NAMES_FIELD) && !defined(QUEST_PLAIN_AMPS)
-    /* A register that is too small to be planned loses no speed. */
-    CHECK(!queues(createQureg(4)) && countNotices(log) == 0);
-
     qcomp* kept = qureg.cpuAmps;
     CHECK(kept == peek(qureg) && !qureg.gpuAmps && !queues(qureg));
     applyPauliZ(qureg, 0);

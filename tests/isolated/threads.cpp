@@ -19,10 +19,10 @@ void registersInThreads() {
     });
 }
 
-// Holds up any thread that touches a page, so that a test can stop a call half-way.
+// Holds up any thread that touches the first whole page of some memory, so that a test can stop a call half-way.
 class Roadblock {
 public:
-    explicit Roadblock(void* page) : page(page) {
+    explicit Roadblock(void* memory) : page(static_cast<char*>(memory) + -uintptr_t(memory) % sysconf(_SC_PAGESIZE)) {
         reached = lifted = false;
         std::signal(SIGSEGV, [](int) {
             for (reached = true; !lifted;) usleep(100);
