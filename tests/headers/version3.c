@@ -75,6 +75,10 @@ static void workspaces(Qureg qureg, Qureg workspace) {
 /* The probability of 1 is one minus that of 0, and the state is scaled as though that were so. */
 static void unnormalised(Qureg qureg) {
     ComplexMatrix2 half = {{{0.5, 0}, {0, 0.5}}, {{0}}};
+    initZeroState(qureg);
+    hadamard(qureg, 0), hadamard(qureg, 0);
+    CHECK(calcProbOfOutcome(qureg, 0, 1) == 0);
+
     int numOnes = 0;
     for (int shot = 0; shot < 400; shot++) {
         initPlusState(qureg);

@@ -82,7 +82,12 @@ static inline qreal _calcFidelity(Qureg qureg, Qureg pure) {
 /* Outcome 1 has whatever probability 0 has not, and a state that is not normalised may be measured. */
 
 static inline qreal calcProbOfOutcome(Qureg qureg, int qubit, int outcome) {
-    return outcome == 1 ? 1 - calcProbOfQubitOutcome(qureg, qubit, 0) : calcProbOfQubitOutcome(qureg, qubit, outcome);
+    if (outcome != 1) return calcProbOfQubitOutcome(qureg, qubit, outcome);
+    qreal rest = 1 - calcProbOfQubitOutcome(qureg, qubit, 0);
+    if (!(absReal(rest) < 1e-3)) return rest;
+    /* A small difference has lost digits. Where only rounding parts the two, the outcome's own sum has them. */
+    qreal own = calcProbOfQubitOutcome(qureg, qubit, 1);
+    return absReal(own - rest) <= REAL_EPS ? own : rest;
 }
 
 static inline qreal _collapse(Qureg qureg, int qubit, int outcome, qreal prob) {
