@@ -17,7 +17,8 @@ static ACCESS: AtomicU8 = AtomicU8::new(0);
 /// Whether gates may stay queued between calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fusion {
-    /// Everywhere but on the CPU registers of a C program, which may read the clock straight after a gate.
+    /// Everywhere but on the CPU registers of a C program, which may read the clock straight after a gate. Those that
+    /// sample noise queue too.
     Auto,
     Off,
     On,
@@ -79,9 +80,9 @@ pub(super) fn load_environment() -> Result<()> {
 
 /// Whether 2^`index_bits` amplitudes on a GPU, or else on the CPU, may leave gates queued.
 #[inline]
-pub(super) fn queues(gpu: bool, index_bits: u32) -> bool {
+pub(super) fn queues(gpu: bool, samples_noise: bool, index_bits: u32) -> bool {
     let wanted = match fusion() {
-        Fusion::Auto => gpu || !Access::FromC.is_noted(),
+        Fusion::Auto => gpu || samples_noise || !Access::FromC.is_noted(),
         Fusion::On => true,
         Fusion::Off => false,
     };

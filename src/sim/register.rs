@@ -135,7 +135,9 @@ impl Register {
         match self.fusion {
             Some(Fusion::Off) => false,
             Some(Fusion::On) => true,
-            Some(Fusion::Auto) | None => super::fusion::queues(self.deployment.gpu, self.dimensions.index_bits()),
+            Some(Fusion::Auto) | None => {
+                super::fusion::queues(self.deployment.gpu, self.noise_sampling, self.dimensions.index_bits())
+            }
         }
     }
 

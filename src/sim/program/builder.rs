@@ -219,7 +219,7 @@ impl Builder {
             Callee::Standard(_) => 1,
             Callee::Custom(number) => self.program.gates[number].num_steps,
         };
-        let repeats = |exponent: &Expr| exponent.constant().map_or(1, |value| value.real().abs().max(1.0) as u64);
+        let repeats = |exponent| call.repeats(exponent).unwrap_or(1).max(1);
         call.exponents().iter().map(repeats).fold(once, u64::saturating_mul)
     }
 
@@ -286,6 +286,12 @@ impl Builder {
 impl Call {
     pub(super) fn control_states(&self) -> &[bool] {
         self.modifiers.as_ref().map_or(&[], |modifiers| &modifiers.control_states)
+    }
+
+    /// How often one of its exponents repeats the gate, if that is how the power is known to be taken.
+    pub(super) fn repeats(&self, exponent: &Expr) -> Option<u64> {
+        let (exponent, num_qubits) = (exponent.constant()?.real(), self.qubits.len() - self.control_states().len());
+        super::power::is_repeated(exponent, num_qubits).then_some(exponent.abs() as u64)
     }
 
     pub(super) fn exponents(&self) -> &[Expr] {

@@ -35,8 +35,7 @@ impl Program {
     }
 
     fn is_classical_call(&self, call: &Call) -> bool {
-        let is_whole = |exponent: &super::Expr| exponent.constant().is_some_and(|value| value.integer().is_ok());
-        call.exponents().iter().all(is_whole)
+        call.exponents().iter().all(|exponent| call.repeats(exponent).is_some())
             && match call.gate {
                 Callee::Custom(number) => self.gates[number].is_classical,
                 Callee::Standard(gate) => match gate.shape {

@@ -142,7 +142,8 @@ impl Expr {
 
     pub(super) fn constant(&self) -> Option<Value> {
         match self.0[..] {
-            [Node::Constant(value)] if value.real().is_finite() => Some(value),
+            [Node::Constant(Value::Real(real))] if !real.is_finite() => None,
+            [Node::Constant(value)] => Some(value),
             _ => None,
         }
     }

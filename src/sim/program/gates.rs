@@ -137,15 +137,15 @@ impl Machine<'_> {
             _ if is_rotation && exponents.iter().all(|exponent| exponent.fract() == 0.0) => {
                 self.once(call, controls, sign * exponents.iter().product::<f64>(), inputs)
             }
-            [exponent, inner @ ..] if exponent.fract() == 0.0 => {
-                if exponent.abs() > MAX_STEPS as f64 {
-                    return Err(self.fault(invalid!("The power {exponent:e} exceeds the limit of {MAX_STEPS} steps.")));
-                }
+            [exponent, ..] if exponent.abs() > MAX_STEPS as f64 => {
+                Err(self.fault(invalid!("The power {exponent:e} exceeds the limit of {MAX_STEPS}.")))
+            }
+            [exponent, inner @ ..] if power::is_repeated(*exponent, call.qubits.len()) => {
                 self.count_step()?;
                 (0..exponent.abs() as u64)
                     .try_for_each(|_| self.raised(call, inner, controls, sign * exponent < 0.0, inputs))
             }
-            [exponent, inner @ ..] => match power::fractional(self, call, inner, sign * exponent, inputs)? {
+            [exponent, inner @ ..] => match power::matrix(self, call, inner, sign * exponent, inputs)? {
                 Some(matrix) => {
                     self.emit(|register| apply_matrix(register, controls, &call.qubits, Form::Dense, &matrix))
                 }

@@ -1,4 +1,4 @@
-//! Powers of a gate that are not whole: U^k = exp(k·log U), with the phase of each eigenvalue in (-π, π].
+//! Powers of a gate that are taken on its matrix: large ones, and those that are not whole.
 
 use super::expression::Inputs;
 use super::gates::{Bound, Machine};
@@ -10,12 +10,20 @@ use crate::sim::{Deployment, Dimensions, Fusion, Register};
 use std::f64::consts::{PI, TAU};
 
 const MAX_QUBITS: usize = 6;
+/// A gate on a few qubits is repeated at most this often. Phase estimation asks for millions.
+const MAX_REPEATS: f64 = 256.0;
+const MAX_SQUARED_QUBITS: usize = 4;
 /// A phase this close to -π is -1's, and only rounding put it below the cut.
 const CUT_MARGIN: f64 = 256.0 * widen_real(Real::EPSILON);
 const MAX_SWEEPS: usize = 40;
 
+/// Whether a power of a gate on so many qubits is taken by applying the gate again and again.
+pub(super) fn is_repeated(exponent: f64, num_qubits: usize) -> bool {
+    exponent.fract() == 0.0 && (exponent.abs() <= MAX_REPEATS || num_qubits > MAX_SQUARED_QUBITS)
+}
+
 /// The matrix of `call` with its `inner` exponents, raised to `exponent`. None in a rehearsal.
-pub(super) fn fractional(
+pub(super) fn matrix(
     machine: &mut Machine,
     call: &Bound,
     inner: &[f64],
@@ -44,11 +52,29 @@ pub(super) fn fractional(
     let result = helper.raised(&on_rows, inner, Pattern::ANY, false, inputs);
     (machine.steps, machine.is_fault) = (helper.steps, helper.is_fault);
     result.and_then(|()| scratch.get(0, &mut amps))?;
+    let power = if exponent.fract() == 0.0 { whole_power } else { principal_power };
     Ok(Some(power(amps[..rows * rows].iter().copied().map(widen).collect(), rows, exponent)))
 }
 
-/// With U = V·D·V†, this is V·D^exponent·V†.
-fn power(mut matrix: Vec<C64>, rows: usize, exponent: f64) -> Vec<C64> {
+/// By squaring, which keeps exact zeros. A square doubles any error in the norm, so Newton's step, U·(3 - U†U)/2,
+/// follows each.
+fn whole_power(matrix: Vec<C64>, rows: usize, exponent: f64) -> Vec<C64> {
+    let product = |a: &[C64], b: &[C64]| -> Vec<C64> {
+        let element = |r: usize, c: usize| (0..rows).map(|k| a[r * rows + k] * b[k * rows + c]).sum();
+        (0..rows * rows).map(|index| element(index / rows, index % rows)).collect()
+    };
+    let adjoint = |a: &[C64]| -> Vec<C64> { (0..rows * rows).map(|i| a[i % rows * rows + i / rows].conj()).collect() };
+    let (base, count) = (if exponent < 0.0 { adjoint(&matrix) } else { matrix }, exponent.abs() as u64);
+    (0..count.ilog2()).rfold(base.clone(), |power, place| {
+        let square = product(&power, &power);
+        let power = if count >> place & 1 == 1 { product(&square, &base) } else { square };
+        let cube = product(&power, &product(&adjoint(&power), &power));
+        power.iter().zip(cube).map(|(element, cubed)| 1.5 * element - 0.5 * cubed).collect()
+    })
+}
+
+/// With U = V·D·V†, this is V·D^exponent·V†, where the phase of each eigenvalue is in (-π, π].
+fn principal_power(mut matrix: Vec<C64>, rows: usize, exponent: f64) -> Vec<C64> {
     let vectors = diagonalise(&mut matrix, rows);
     let phase = |value: &C64| if value.arg() < CUT_MARGIN - PI { value.arg() + TAU } else { value.arg() };
     let values: Vec<C64> = matrix.iter().step_by(rows + 1).map(|value| C64::cis(exponent * phase(value))).collect();

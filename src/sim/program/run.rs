@@ -4,12 +4,8 @@ use super::frame::{Bit, Event, Frame};
 use super::gates::Machine;
 use super::{Channel, Instruction, Program};
 use crate::error::Result;
-use crate::qubits::MAX_QUBITS;
 use crate::sim::{Fusion, Gate, Register};
 use crate::{ensure, invalid};
-
-/// A rehearsal gives up after this many steps, which is enough to meet the limit on `while`.
-const MAX_REHEARSED_STEPS: u64 = 1 << 23;
 
 /// Hears what fraction of a run is done. An error stops the run, and is returned. Ranks must agree on stopping.
 pub type Progress<'a> = &'a mut dyn FnMut(f64) -> Result<()>;
@@ -18,7 +14,7 @@ impl Register {
     /// Runs one shot on the present state, and returns a 0 or a 1 for each of the program's bits. A state vector takes
     /// one Kraus operator of each channel. If the run fails part-way or is stopped, the register is lost.
     pub fn run(&mut self, program: &Program, parameters: &[f64], progress: Progress) -> Result<Vec<u8>> {
-        self.require_fit(program, parameters)?;
+        self.require_fit(program, parameters, progress)?;
         if program.count(|instruction| matches!(instruction, Instruction::Measure { .. } | Instruction::Reset(_))) > 0 {
             self.begin_change("a measurement")?;
         } else if program.count(|instruction| matches!(instruction, Instruction::Channel(..))) > 0 {
@@ -54,7 +50,7 @@ impl Register {
     }
 
     /// Makes every refusal that can be made before the state changes.
-    pub(super) fn require_fit(&self, program: &Program, parameters: &[f64]) -> Result<()> {
+    pub(super) fn require_fit(&self, program: &Program, parameters: &[f64], progress: Progress) -> Result<()> {
         self.require_intact()?;
         let (needed, held) = (program.num_qubits, self.num_qubits());
         ensure!(needed <= held as usize, "The program has {needed} qubits, but the Qureg has only {held}.");
@@ -63,7 +59,7 @@ impl Register {
         if let Some((number, value)) = parameters.iter().enumerate().find(|(_, value)| !value.is_finite()) {
             return Err(invalid!("Invalid parameter {number} ({value}): it must be a finite number."));
         }
-        program.rehearse(parameters)
+        program.rehearse(parameters, progress)
     }
 
     /// Runs `body` with gates queued, since no one can see the state meanwhile.
@@ -106,23 +102,18 @@ impl Program {
     }
 
     /// Runs the classical part alone, up to the first thing that depends on an outcome, to find its faults early.
-    pub(super) fn rehearse(&self, parameters: &[f64]) -> Result<()> {
-        if !self.can_fail || self.num_qubits > MAX_QUBITS {
+    fn rehearse(&self, parameters: &[f64], progress: Progress) -> Result<()> {
+        if !self.can_fail {
             return Ok(());
         }
-        let (mut frame, mut gave_up) = (Frame::new(self, false), false);
-        let report = &mut |steps| {
-            gave_up = steps > MAX_REHEARSED_STEPS;
-            if gave_up { Err(invalid!("The rehearsal is too long.")) } else { Ok(()) }
-        };
-        let result = loop {
-            match frame.advance(self, &mut Machine::new(self, parameters, None, report)) {
-                Ok(Event::Channel(..)) => {}
+        let (mut frame, report) = (Frame::new(self, false), &mut |_| progress(0.0));
+        loop {
+            match frame.advance(self, &mut Machine::new(self, parameters, None, report))? {
+                Event::Channel(..) => {}
                 // Bits that wait for the qubit stay unknown.
-                Ok(Event::Collapse(qubit)) => frame.forget(qubit),
-                other => break other.map(drop),
+                Event::Collapse(qubit) => frame.forget(qubit),
+                Event::Misread(_) | Event::Recall(_) | Event::End => return Ok(()),
             }
-        };
-        if gave_up { Ok(()) } else { result }
+        }
     }
 }

@@ -51,7 +51,7 @@ impl Register {
         progress: Progress,
     ) -> Result<Vec<u8>> {
         ensure!(u32::try_from(num_shots).is_ok(), "{num_shots} shots exceed the limit of {} in one call.", u32::MAX);
-        self.require_fit(program, parameters)?;
+        self.require_fit(program, parameters, progress)?;
         let lists = memory::filled(0, num_shots.saturating_mul(program.num_bits))
             .and_then(|rows| Ok((rows, memory::collect(0..num_shots as u32)?, memory::filled(0, num_shots)?)));
         let (rows, shots, scratch) =

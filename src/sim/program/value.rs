@@ -91,7 +91,8 @@ impl Value {
 
     pub fn real(self) -> f64 {
         match self {
-            Self::Integer(integer) => integer as f64,
+            // The processor converts only 64 bits by itself.
+            Self::Integer(integer) => i64::try_from(integer).map_or_else(|_| wide_real(integer), |small| small as f64),
             Self::Real(real) => real,
         }
     }
@@ -176,6 +177,12 @@ impl Value {
             }
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn wide_real(integer: i128) -> f64 {
+    integer as f64
 }
 
 fn on_integers(a: i128, operator: Binary, b: i128) -> Option<i128> {

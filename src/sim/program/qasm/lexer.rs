@@ -56,6 +56,14 @@ impl<'a> Lexer<'a> {
         Token { kind, text: &rest[..len], position: self.end - rest.len() as u32 }
     }
 
+    /// Reads `7]`, if that is next. Most of a large file is such indices.
+    pub fn plain_index(&mut self) -> Option<u32> {
+        let (digits, after) = self.rest.split_at(self.rest.bytes().take_while(u8::is_ascii_digit).count());
+        let (index, rest) = (digits.parse().ok()?, after.strip_prefix(']')?);
+        self.rest = rest;
+        Some(index)
+    }
+
     /// Stops at a comment that is never closed.
     fn skip_blanks(&mut self) {
         // Files that were joined have byte-order marks inside, and DOS ended one with control-Z.
@@ -81,6 +89,10 @@ impl<'a> Lexer<'a> {
 }
 
 fn name_len(text: &str) -> usize {
+    let ascii = text.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+    if text.as_bytes().get(ascii).is_none_or(u8::is_ascii) {
+        return ascii;
+    }
     text.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(text.len())
 }
 

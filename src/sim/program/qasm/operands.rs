@@ -78,13 +78,19 @@ impl Parser<'_> {
             _ if wanted == Wires::Qubits => return Err(invalid!("'{name:.100}' stands where a qubit must.")),
             _ => return Err(invalid!("'{name:.100}' stands where a bit must.")),
         };
-        if !self.accept("[") {
+        if self.token.text != "[" {
             if wanted == Wires::Bits {
                 self.state.builder.grow(numbers.len() / BITS_PER_INSTRUCTION)?;
             }
             return Ok(if is_single { Operand::One(Wire::Fixed(numbers[0])) } else { Operand::Many(numbers) });
         }
         ensure!(!is_single, "'{name:.100}' is not a register, so it cannot be indexed.");
+        let index = self.lexer.plain_index();
+        let inside = self.advance().position + 1;
+        if let Some(index) = index {
+            let place = self.blaming(inside, |_| place_in(numbers.len(), index.into()))?;
+            return Ok(Operand::One(Wire::Fixed(numbers[place])));
+        }
         let chosen = self.blaming(self.token.position, |parser| parser.choice(&numbers))?;
         self.expect("]").map(|()| chosen)
     }

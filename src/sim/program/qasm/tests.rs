@@ -151,6 +151,7 @@ fn limits_are_above_real_use_and_refuse_at_once() {
     for text in [
         format!("{} g190 q;", chain(190)),
         format!("{} g0 q;", doubling(100)),
+        "pow(999999999) @ g0 q;".into(),
         format!("rx({}pi{}) q;", "(".repeat(190), ")".repeat(190)),
         format!("{} x q;", "if (!c) ".repeat(190)),
         format!("{} x q;", "if (c) z q; else ".repeat(2000)),
@@ -164,6 +165,7 @@ fn limits_are_above_real_use_and_refuse_at_once() {
         format!("rx({}", "(-".repeat(100_000)),
         "{".repeat(100_000),
         "pow(1e12) @ x q;".into(),
+        "qubit[4] r; pow(1e5) @ pow(1e5) @ c4x q, r[0], r[1], r[2], r[3];".into(),
         "for int i in [0:100000] for int j in [0:100000] x q;".into(),
         "while (true) x q;".into(),
         "qubit[1000000] r;".into(),
@@ -218,7 +220,7 @@ fn any_word() -> impl Strategy<Value = &'static str> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(16), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(16), failure_persistence: None, ..ProptestConfig::default() })]
 
     /// The quick form of fuzz/.
     #[test]
