@@ -172,13 +172,19 @@ SparseMatr sparse(int n, bool hermitian = true) {
     return live(createSparseMatrFromPauliStrSum(sum, n), destroySparseMatr);
 }
 qindex shots[8];
+int outcomes[8];
+QasmProgram program(int n = 2) {
+    return live(createQasmProgram("input float a; qubit[" + std::to_string(n) + "] q; rx(a) q; bit c = measure q[0];"), destroyQasmProgram);
+}
 
 struct File : TemporaryFile {
     const char* path() { return notNull(either(name.c_str(), "no such folder", "no/such/folder/file")); }
-    const char* holdingSum() {
-        if (FILE* file = std::fopen(name.c_str(), "w")) std::fputs(either("1 XY\n", "not a sum", "1 XQ\n"), file), std::fclose(file);
+    const char* holding(const char* contents) {
+        if (FILE* file = std::fopen(name.c_str(), "w")) std::fputs(contents, file), std::fclose(file);
         return path();
     }
+    const char* holdingSum() { return holding(either("1 XY\n", "not a sum", "1 XQ\n")); }
+    const char* holdingProgram() { return holding(either("qubit q;", "not OpenQASM", "qubit;")); }
     const char* holdingState() {
         if (spoil("not a checkpoint")) return holdingSum();
         saveQuregToFile(psi, name.c_str());
@@ -417,6 +423,15 @@ const std::vector<BadCall> SPOILED_CALLS = {
     CALL(calcVarianceSparseMatr, qureg(), sparse(size(6)))
     CALL(leftapplySparseMatr, qureg(), sparse(size(6), false))
     CALL(sampleQureg, notNull(shots), qureg(), MANY, position(8))
+
+    // Programs
+    CALL(createQasmProgram, notNull(either("qubit q;", "not OpenQASM", "qubit;")))
+    CALL(createQasmProgramFromFile, File().holdingProgram())
+    CALL(destroyQasmProgram, program())
+    CALL(reportQasmProgram, program())
+    CALL(applyQasmProgram, qureg(), program(either(2, "too many qubits", 7)), pointerTo(angle()), notNull(outcomes))
+    CALL(sampleQasmProgram, notNull(outcomes), qureg(), program(either(2, "too many qubits", 7)), pointerTo(angle()), position(8))
+    CALL(setQuregNoiseSampling, qureg(), bit())
 
     // Reports and settings
     CALL(reportQureg, qureg())
