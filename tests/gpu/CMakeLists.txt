@@ -1,4 +1,4 @@
-# The GPU back end with no GPU: a stand-in driver, and a stand-in compiler whose kernels run on the CPU.
+# The GPU code with no GPU: a stand-in driver, and a stand-in compiler whose kernels run on the CPU.
 
 set(stand_in_folder ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
 

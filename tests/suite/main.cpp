@@ -1,4 +1,4 @@
-// The suite that every back end must pass. The environment chooses fusion and SIMD, and mpirun the ranks.
+// The suite that every device must pass. The environment chooses fusion and SIMD, and mpirun the ranks.
 #include "suite.hpp"
 
 #include <algorithm>

@@ -198,9 +198,9 @@ impl Qureg {
         let amps = pointers::slice_mut(self.cpuAmps, self.numAmps, "cpuAmps of an invalid Qureg")?;
         let threaded = self.isMultithreaded == 1;
         // SAFETY: the caller vouches for the buffer during this call, and the register ends with the call.
-        let backend = Box::new(CpuDevice::borrow(amps.as_mut_ptr(), dimensions.index_bits(), threaded));
+        let device = Box::new(CpuDevice::borrow(amps.as_mut_ptr(), dimensions.index_bits(), threaded));
         let deployment = Deployment { threaded, ..Deployment::default() };
-        Ok(Locked::HandBuilt(Box::new(Register::around(backend, dimensions, deployment))))
+        Ok(Locked::HandBuilt(Box::new(Register::around(device, dimensions, deployment))))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The back end for host memory: SIMD kernels, and the threads that run them.
+//! The device for host memory: SIMD kernels, and the threads that run them.
 
 #[cfg(test)]
 mod formula_tests;
@@ -47,7 +47,7 @@ impl CpuDevice {
     pub fn allocate(num_qubits: u32, threaded: bool) -> Result<Self> {
         let _turn = memory::allocation_turn(num_qubits);
         let memory = HostAmps::zeroed(num_qubits)?;
-        // SAFETY: the back end keeps the memory.
+        // SAFETY: the device keeps the memory.
         let state = unsafe { Self::borrow(memory.address(), num_qubits, threaded) }.state;
         // Until the pages are written they belong to no NUMA node, and the next allocation would count them as free.
         // The heap has written those of a small state already.
@@ -60,7 +60,7 @@ impl CpuDevice {
     /// Works on the caller's own amplitudes.
     ///
     /// # Safety
-    /// 2^num_qubits amplitudes must stay valid at `amps` for the back end's life, and be left alone during its calls.
+    /// 2^num_qubits amplitudes must stay valid at `amps` for the device's life, and be left alone during its calls.
     pub unsafe fn borrow(amps: *mut Amp, num_qubits: u32, threaded: bool) -> Self {
         let (team, level) = (Team::new(threaded), simd_level().within(num_qubits));
         Self { state: HostState { amps: Shared(amps), num_qubits, team, level }, _memory: None }

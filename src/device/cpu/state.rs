@@ -32,7 +32,7 @@ impl HostState {
 
     /// For kernels that only read: nothing may be written through `amps` while this lives.
     pub fn as_slice(&self) -> &[Amp] {
-        // SAFETY: the amplitudes are valid, and a back end runs one kernel at a time.
+        // SAFETY: the amplitudes are valid, and a device runs one kernel at a time.
         unsafe { std::slice::from_raw_parts(self.amps.at(0), self.len() as usize) }
     }
 
