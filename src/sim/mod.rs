@@ -36,6 +36,7 @@ mod trotter;
 pub use crate::engine::watch_sweeps;
 pub use crate::op::PauliTerm;
 pub use crate::qubits::Qubits;
+pub use crate::sys::memory::require as require_memory;
 pub use amplitudes::Block;
 pub use apply::Side;
 pub(crate) use check::require_targets;
