@@ -87,8 +87,9 @@ fn sums_over_two_states_match_their_definitions() {
         let pairs = || start.iter().zip(&other).map(|(&a, &b)| (widen(a), widen(b)));
         let [own, factor] = [(); 2].map(|()| [ZERO, ONE, random.phase()][random.below(3) as usize]);
         let all = Coset { base: 0, generators: (0..state.num_qubits as u8).map(bit).collect() };
-        let weighted = reduce::weighted_sum(state, &all, Measure::NormSquared, &other, ONE);
-        assert_near(weighted, pairs().map(|(a, b)| a.norm_sqr() * b).sum(), state.len());
+        let exponent = [ONE, C64::new(0.7, 0.1)][random.below(2) as usize];
+        let weighted = reduce::weighted_sum(state, &all, Measure::NormSquared, &other, exponent);
+        assert_near(weighted, pairs().map(|(a, b)| a.norm_sqr() * b.powc(exponent)).sum(), state.len());
         let distance = pairs().map(|(a, b)| (a - factor * b).norm_sqr()).sum::<f64>();
         assert_near(reduce::distance_squared(state, factor, &other).into(), distance.into(), state.len());
         overwrite::combine(state, own, &[(factor, &other)]);

@@ -1,6 +1,6 @@
 //! Sums over a state, in fp64. Short runs are added in order and their sums pairwise, whatever the number of threads.
 
-use super::simd::{Level, Plain, dispatch};
+use super::simd::{Level, dispatch};
 use super::state::{HostState, Shared};
 use crate::coset::Span;
 use crate::device::{Coset, Measure, span_member};
@@ -28,6 +28,8 @@ where
 
 /// Σ_j term(j, base ^ span(j))
 fn sum_span(team: Team, span: &Span, base: u64, work: u64, term: impl Fn(u64, u64) -> C64 + Sync) -> C64 {
+    // Far-apart amplitudes, such as a density matrix's diagonal, take a cache line each.
+    let work = if span.step(0) < ROW as u64 { work } else { 8 * work };
     sum_runs(team, span.len(), work, |run| span.members(base, run).map(|(j, index)| term(j, index)).sum())
 }
 
@@ -180,17 +182,29 @@ pub fn set_to_bin_sums(state: &HostState, source: &[Amp], over: &Coset, bins: &[
 pub fn weighted_sum(state: &HostState, over: &Coset, measure: Measure, weights: &[Amp], exponent: C64) -> C64 {
     let amps = state.as_slice();
     let is_whole = over.base == 0 && over.generators.iter().copied().eq(members(state.qubits()).map(bit));
-    if is_whole && measure == Measure::NormSquared {
-        return match exponent {
-            ONE => sum_pairs(state.level, state.team, amps, weights, |amp, weight| weight * amp.norm_sqr()),
-            _ => sum_pairs(Level::Scalar(Plain), state.team, amps, weights, |amp, weight| {
-                power(weight, exponent) * amp.norm_sqr()
-            }),
-        };
+    match exponent {
+        ONE if is_whole && measure == Measure::NormSquared => {
+            sum_pairs(state.level, state.team, amps, weights, |amp, weight| weight * amp.norm_sqr())
+        }
+        ONE => sum_span(state.team, &Span::new(&over.generators), over.base, 2, |j, index| {
+            measured(measure, amps[index as usize]) * widen(weights[j as usize])
+        }),
+        _ => {
+            // Apart from the sum, one power can start before the last has ended.
+            let span = Span::new(&over.generators);
+            sum_runs(state.team, span.len(), 32, |run| {
+                let mut powers = [ZERO; RUN as usize];
+                powers
+                    .iter_mut()
+                    .zip(part(weights, &run))
+                    .for_each(|(out, &weight)| *out = power(widen(weight), exponent));
+                span.members(over.base, run)
+                    .zip(powers)
+                    .map(|((_, i), power)| measured(measure, amps[i as usize]) * power)
+                    .sum()
+            })
+        }
     }
-    sum_span(state.team, &Span::new(&over.generators), over.base, 2, |j, index| {
-        measured(measure, amps[index as usize]) * power(widen(weights[j as usize]), exponent)
-    })
 }
 
 pub fn image_sum(state: &HostState, over: &Coset, sum: &[PauliTerm]) -> C64 {
