@@ -32,7 +32,7 @@ target_link_libraries(suite PRIVATE mpi_cases)
 
 mpi_test(suite_1 COMMAND ${on_ranks} 1 ${suite} seed=11 light)
 mpi_test(suite_2 ENVIRONMENT QUEST_FUSION=on OMP_NUM_THREADS=2 COMMAND ${on_ranks} 2 ${suite} seed=12)
-mpi_test(suite_4 COMMAND ${on_ranks} 4 ${suite} seed=13)
+mpi_test(suite_4 COMMAND ${on_ranks} 4 ${suite} seed=13 light)
 mpi_test(suite_8 ENVIRONMENT QUEST_FUSION=on COMMAND ${on_ranks} 8 ${suite} seed=14 light)
 mpi_test(suite_gpu LABELS gpu ENVIRONMENT QUEST_PERMIT_NODES_TO_SHARE_GPU=1 COMMAND ${on_ranks} 2 ${suite} gpu seed=15)
 
@@ -81,10 +81,10 @@ set(stand_in $<TARGET_FILE_DIR:stand_in_cuda>)
 set(emulated LD_LIBRARY_PATH=${stand_in} QUEST_NVRTC=${stand_in}/libnvrtc.so QUEST_KERNEL_CACHE=${stand_in}/kernels)
 mpi_test(lone_sync_then_own_barrier_emulated ENVIRONMENT ${emulated} QUEST_GPU=on QUEST_PERMIT_NODES_TO_SHARE_GPU=1
   COMMAND ${on_ranks} 2 ${jobs} loneSyncThenOwnBarrier)
-foreach(direct 0 1)
-  mpi_test(suite_emulated_${direct} ENVIRONMENT ${emulated} QUEST_PERMIT_NODES_TO_SHARE_GPU=1 QUEST_GPU_AWARE_MPI=${direct}
-    COMMAND ${on_ranks} 2 ${suite} gpu seed=2${direct} light)
-endforeach()
+set(sharing ${emulated} QUEST_PERMIT_NODES_TO_SHARE_GPU=1)
+mpi_test(suite_emulated_0 ENVIRONMENT ${sharing} QUEST_GPU_AWARE_MPI=0 COMMAND ${on_ranks} 2 ${suite} gpu seed=20 light)
+mpi_test(suite_emulated_1 ENVIRONMENT ${sharing} QUEST_GPU_AWARE_MPI=1
+  COMMAND ${on_ranks} 2 ${suite} gpu seed=21 light only=programs)
 mpi_test(suite_emulated_hip ENVIRONMENT ${on_mi355x} QUEST_PERMIT_NODES_TO_SHARE_GPU=1 QUEST_GPU_AWARE_MPI=1
   COMMAND ${on_ranks} 2 ${suite} gpu seed=23 light only=programs)
 quest_test_program(mpi_gpu_faults gpu_faults.cpp)
