@@ -39,6 +39,7 @@ pub use controls::implied_controls;
 use crate::op::{Action, Op};
 use crate::qubits::{MAX_QUBITS, members};
 use draft::{Draft, Piece};
+use std::mem::replace;
 use term::{PhaseTerm, Provenance};
 use tolerance::Tolerance;
 
@@ -47,6 +48,23 @@ pub fn simplify(ops: &mut Vec<Op>) {
     let len = ops.len();
     write::put_back(merge::merged(read_all(ops)), ops, len);
     pairs::multiply_out(ops);
+}
+
+/// Whether `ops` look compiled, at a fiftieth of the cost of simplifying them. In any gate that is spelt out, about half
+/// of the two-qubit gates repeat the last such gate on one of their qubits.
+pub fn are_in_pieces(ops: &[Op]) -> bool {
+    let (mut last, mut entangling, mut repeats) = ([None; MAX_QUBITS], 0, 0);
+    for (position, op) in ops.iter().enumerate() {
+        let touched = op.touched();
+        if touched.count_ones() > 1 {
+            let gate = Some((touched, std::mem::discriminant(&op.action)));
+            let is_repeat = members(touched)
+                .fold(false, |seen, qubit| seen | (replace(&mut last[usize::from(qubit)], gate) == gate));
+            entangling += 1;
+            repeats += usize::from(is_repeat && touched.count_ones() == 2 && !read::has_like_neighbour(ops, position));
+        }
+    }
+    3 * repeats > entangling
 }
 
 /// The draft names the Ops that stay whole by their positions. Those that it renames or makes are appended to `ops`.

@@ -87,9 +87,7 @@ pub fn has_like_neighbour(ops: &[Op], position: usize) -> bool {
         _ => None,
     };
     let qubits = pair(position).filter(|qubits| qubits.count_ones() == 2);
-    qubits.is_some()
-        && ops[position].moved() != 0
-        && [position.wrapping_sub(1), position + 1].map(pair).contains(&qubits)
+    qubits.is_some() && [position.wrapping_sub(1), position + 1].map(pair).contains(&qubits)
 }
 
 /// A rotation about two Paulis, as one about Z·Z in their own bases.

@@ -1,6 +1,6 @@
 //! Circuits as compilers spell them must keep their product, and come back as the gates that they stand for.
 
-use super::simplify;
+use super::{are_in_pieces, simplify};
 use crate::op::{Action, Op, PauliTerm};
 use crate::plan::tests::{Random, reference};
 use crate::precision::{C64, ONE, Real, ZERO, narrow, narrow_real, widen, widen_real};
@@ -341,6 +341,19 @@ fn neighbouring_patterns_are_found_though_their_one_qubit_gates_are_merged() {
             let len = simplified(&ops, 8).len();
             assert!(len <= 140, "{spelling:?}: 100 gates of kinds {kinds:b} came back as {len}");
         }
+    }
+}
+
+#[test]
+fn compiled_circuits_are_told_from_native_ones() {
+    let mut random = Random(Mt64::new(5));
+    for spelling in spellings() {
+        let mut check = |kinds: u64| {
+            let circuit = |compiler: &mut Compiler| (0..200).for_each(|_| compiler.anything(&mut random, 16, kinds));
+            are_in_pieces(&Compiler::compile(spelling, circuit))
+        };
+        assert!([6, 7, 8, 14].into_iter().all(|pattern| check(bit(0) | bit(pattern))), "{spelling:?}");
+        assert!(!check(bit(0) | bit(2) | bit(11) | bit(12) | bit(13)), "{spelling:?}");
     }
 }
 
