@@ -4,7 +4,7 @@ use crate::device::{Device, Reduction, Storage, Work};
 use crate::error::{Place, Result};
 use crate::op::Op;
 use crate::plan::separate::Separate;
-use crate::plan::simplify::simplify;
+use crate::plan::simplify::{are_in_pieces, simplify};
 use crate::plan::{Goal, Placement, Sweep, Sweeps};
 use crate::precision::Real;
 use crate::qubits::{Pattern, Qubits};
@@ -13,6 +13,8 @@ use std::sync::OnceLock;
 /// The sweeps of a smaller state end before anyone could wait for them.
 const MIN_WATCHED_QUBITS: u32 = 16;
 
+/// With this many qubits more than simplifying needs, it costs too little to ask first whether it will find anything.
+const SURE_MARGIN: u32 = 3;
 /// Enough for the unfinished gates of a layer on every qubit.
 const MAX_HELD_OPS: usize = 256;
 
@@ -67,7 +69,8 @@ impl Planner {
 
     /// The sweeps will skip `num_idle` qubits.
     pub fn simplify(self, ops: &mut Vec<Op>, num_idle: u32) {
-        if ops.len() > 1 && self.num_qubits >= self.simplified_qubits + num_idle {
+        let Some(margin) = self.num_qubits.checked_sub(self.simplified_qubits + num_idle) else { return };
+        if ops.len() > 1 && (margin >= SURE_MARGIN || are_in_pieces(ops)) {
             simplify(ops);
         }
     }

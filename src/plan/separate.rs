@@ -149,11 +149,9 @@ impl Separate {
         }
         let (controls, targets) = (op.controls, touched & !op.controls.mask);
         match op.action {
-            Action::Swap(a, b) if controls == Pattern::ANY => {
-                if targets & !separate == 0 {
-                    self.qubits.swap(a.into(), b.into());
-                    return None;
-                }
+            Action::Swap(a, b) if controls == Pattern::ANY && targets & !separate == 0 => {
+                self.qubits.swap(a.into(), b.into());
+                return None;
             }
             Action::Pauli { identity, term } if targets != 0 => {
                 if let Some(term) = self.shorten(term, identity == ZERO && controls == Pattern::ANY) {
