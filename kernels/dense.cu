@@ -34,7 +34,7 @@ struct GroupTiles {
 constexpr int GROUPS = 2, HELD = ROWS * GROUPS;
 static_assert(HELD * THREADS == 1 << TILE_QUBITS);
 
-template <class Elements> DEVICE void multiplyTiles(const GroupTiles& p, amp* tile, Elements matrix) {
+template <bool IS_WIDE, class Elements> DEVICE void multiplyTiles(const GroupTiles& p, amp* tile, Elements matrix) {
     u32 groupBits = TILE_QUBITS - p.at.targets.len;
     // Rows are padded by one, so that low targets do not send a warp to one bank.
     auto at = [&](u32 slot) -> amp& { return tile[slot + (slot >> groupBits)]; };
@@ -43,8 +43,9 @@ template <class Elements> DEVICE void multiplyTiles(const GroupTiles& p, amp* ti
     bool isIdle = group * dimension >= p.size;
     FOR_EACH_BLOCK(block, p.count) {
         // No register is free to keep these between tiles. A zero that seems to vary stops the compiler from trying.
+        // With a wide matrix, working out the slot again would instead cost a register in the inner loop.
         u64 zero = block >> 63, index = p.start(block) | p.offsets.ofThread(zero);
-        u32 slot = p.slots.ofThread(zero);
+        u32 slot = p.slots.ofThread(IS_WIDE ? 0 : zero);
         amp own[HELD] = {}, sums[ROWS][GROUPS] = {};
         UNROLLED(k, HELD) if (k * THREADS + threadIdx.x < p.size) own[k] = byParts(p.at.amps[index ^ p.offsets.ofItem(k)]);
         UNROLLED(k, HELD) at(slot ^ p.slots.ofItem(k)) = byParts(own[k]);
@@ -77,7 +78,7 @@ template <int CAPACITY> DEVICE void dense(const Dense<CAPACITY>& p) {
     amp* elements = reinterpret_cast<amp*>(dynamicShared);
     u32 targets = p.tiles.at.targets.len;
     for (u32 i = threadIdx.x; i < 1u << 2 * targets; i += THREADS) elements[i] = p.elements[i];
-    multiplyTiles(p.tiles, elements + CAPACITY, [=](u32 row, u32 column) { return elements[(row << targets) + column]; });
+    multiplyTiles<false>(p.tiles, elements + CAPACITY, [=](u32 row, u32 column) { return elements[(row << targets) + column]; });
 }
 
 struct WideDense {
@@ -85,7 +86,7 @@ struct WideDense {
     StridedMatrix matrix;
 };
 
-DEVICE void wideDense(const WideDense& p) { multiplyTiles(p.tiles, reinterpret_cast<amp*>(dynamicShared), p.matrix); }
+DEVICE void wideDense(const WideDense& p) { multiplyTiles<true>(p.tiles, reinterpret_cast<amp*>(dynamicShared), p.matrix); }
 
 // For groups too large for a tile. `inputs` is a copy of 2^groupBits groups from `firstGroup` on, with a row number above
 // a group number. A block computes SIDE rows of SIDE groups.
