@@ -163,6 +163,12 @@ void syncWaitsForTheWholeDevice() {
     start();
     syncQuESTEnv();
     require(standIn().deviceWaits == 1, "the program's own streams were not waited for");
+    Qureg q = createCustomQureg(3, 0, 0, 1, 0);
+    auto step = [&] { applyHadamard(q, 0), syncQuESTEnv(); };
+    step();
+    standIn().deviceWaits = standIn().streamWaits = 0;
+    step();
+    require(standIn().deviceWaits == 1 && !standIn().streamWaits, "a gate and a sync did not wait just once");
 }
 
 void forkedChildIsRefused() {

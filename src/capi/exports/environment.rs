@@ -38,8 +38,8 @@ pub unsafe extern "C-unwind" fn finalizeQuESTEnv() {
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn syncQuESTEnv() {
     boundary("syncQuESTEnv", || {
-        let (settled, has_gpu) = (settle_all(), environment::current()?.deployment.gpu);
-        ranks::agree(settled.and(if has_gpu { wait_for_gpu() } else { Ok(()) }))
+        let has_gpu = environment::current()?.deployment.gpu;
+        ranks::agree(if has_gpu { wait_for_gpu(settle_all) } else { settle_all() })
     })
 }
 

@@ -26,6 +26,7 @@ use crate::error::{Error, Result};
 use card::Card;
 use runtime::{Handle, Runtime};
 use std::sync::OnceLock;
+use stream::OWES_DEVICE_WAIT;
 
 /// A process uses one GPU.
 static CARD: OnceLock<Card> = OnceLock::new();
@@ -67,10 +68,16 @@ pub fn vendor() -> Option<Vendor> {
     Some(Runtime::find().ok()??.vendor)
 }
 
-/// Waits for all work on the GPU, the program's own included. A forked child has none.
-pub fn wait_for_device() -> Result<()> {
-    let card = device()?;
-    if card.runtime.is_inherited() { Ok(()) } else { card.wait() }
+/// Runs `finish_ours`, and waits for the program's own work on the GPU too. A forked child has none.
+///
+/// A wait costs 2 µs even when nothing is running, so the first one that `finish_ours` makes serves for both.
+pub fn wait_for_device(finish_ours: impl FnOnce() -> Result<()>) -> Result<()> {
+    OWES_DEVICE_WAIT.set(true);
+    let finished = finish_ours();
+    if !OWES_DEVICE_WAIT.take() {
+        return finished;
+    }
+    finished.and(device().and_then(|card| if card.runtime.is_inherited() { Ok(()) } else { card.wait() }))
 }
 
 /// Chooses this process's GPU, and leaves this thread on it for the program's own kernels. Without a choice it is the

@@ -7,11 +7,17 @@ use super::runtime::Handle;
 use crate::error::Result;
 use crate::sys::fork::LongLock;
 use bytemuck::Pod;
+use std::cell::Cell;
 use std::ffi::c_void;
 
 /// A stream keeps this many scratch buffers for reuse, none larger than [`MAX_KEPT_BYTES`].
 const MAX_KEPT_BUFFERS: usize = 3;
 const MAX_KEPT_BYTES: u64 = 32 << 20;
+
+thread_local! {
+    /// Whether this thread's next wait for a stream is to be one for the whole device.
+    pub static OWES_DEVICE_WAIT: Cell<bool> = const { Cell::new(false) };
+}
 
 /// The blocks to launch: as many as wanted, within the device's limit and below 2^32 work-items, which is AMD's.
 pub fn grid_size(wanted: u64, threads: u32, max_blocks: u32) -> u32 {
@@ -70,7 +76,9 @@ impl Stream {
 
     /// Waits for all work, and reports any failure in it.
     pub fn finish(&self) -> Result<()> {
-        self.run_and_wait(|_| Ok(()))
+        let own = || self.run_and_wait(|_| Ok(()));
+        // After a failure, this stream's work must still be seen to have ended.
+        if OWES_DEVICE_WAIT.take() { self.device.wait().inspect_err(|_| _ = own()) } else { own() }
     }
 
     /// Copies from the device once earlier work is done, and waits for the copy.

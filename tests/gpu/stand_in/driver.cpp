@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -41,6 +42,7 @@ struct Kernel {
 
 std::mutex oneCall;
 std::map<char*, size_t> allocations;
+std::set<Stream*> streams;
 thread_local Status lastError = SUCCESS;
 bool isRuined = false;
 
@@ -185,7 +187,10 @@ Status cuFuncSetAttribute(Kernel* function, int, unsigned sharedBytes) {
 #endif
 
 Status cuCtxSynchronize() {
-    return inContext(__func__, [] { return standIn().deviceWaits++, SUCCESS; });
+    return inContext(__func__, [] {
+        standIn().deviceWaits++;
+        return std::any_of(streams.begin(), streams.end(), [](Stream* stream) { return stream->failed; }) ? fault() : SUCCESS;
+    });
 }
 
 Status cuMemGetInfo_v2(size_t* free, size_t* total) {
@@ -217,16 +222,16 @@ Status cuMemFree_v2(char* address) {
 
 Status cuStreamCreate(Stream** stream, unsigned flags) {
     if (flags) misuse("a stream is not ordered with the default one, where the program's own kernels run");
-    return inContext(__func__, [&] { return *stream = new Stream, standIn().liveStreams++, SUCCESS; });
+    return inContext(__func__, [&] { return streams.insert(*stream = new Stream), standIn().liveStreams++, SUCCESS; });
 }
 Status cuStreamDestroy_v2(Stream* stream) {
-    return release(__func__, [&] { return delete stream, standIn().liveStreams--, isRuined; });
+    return release(__func__, [&] { return streams.erase(stream), delete stream, standIn().liveStreams--, isRuined; });
 }
 
 Status cuStreamSynchronize(Stream* stream) {
     return release(__func__, [&] {
         for (auto& [to, bytes] : stream->copiesToHost) std::memcpy(to, bytes.data(), bytes.size());
-        standIn().pendingCopies -= stream->copiesToHost.size();
+        standIn().pendingCopies -= stream->copiesToHost.size(), standIn().streamWaits++;
         bool failed = stream->failed || isRuined;
         *stream = {};
         return failed;

@@ -38,7 +38,7 @@ struct StandIn {
     std::string failedCall;
     std::map<std::string, long> launches;
     uint64_t mostWorkItems = 0, bytesInUse = 0, mostBytesInUse = 0;
-    long copiesToDevice = 0, copiesToHost = 0, pendingCopies = 0, liveStreams = 0, deviceWaits = 0;
+    long copiesToDevice = 0, copiesToHost = 0, pendingCopies = 0, liveStreams = 0, deviceWaits = 0, streamWaits = 0;
     bool isThreadBound = false;
 
     bool isAmd() const { return architecture[0] == 'g'; }
