@@ -5,7 +5,7 @@ use crate::device::{Assignment, Coset, Device, Fill, Measure, Operand, Reduction
 use crate::error::{Place, Result};
 use crate::op::{Action, Op, PauliTerm};
 use crate::plan::{Pass, Sweep, plan};
-use crate::precision::{Amp, C64, ONE, ZERO, narrow};
+use crate::precision::{Amp, C64, ONE, ZERO, narrow, widen_real};
 use crate::qubits::{Pattern, Qubits, bit, lowest, members, odd};
 use std::sync::Arc;
 
@@ -92,7 +92,7 @@ fn state(on: Allocate) -> Result<Box<dyn Device>> {
 fn contents(mut state: Box<dyn Device>) -> Answer {
     let mut amps = vec![Amp::ZERO; 1 << QUBITS];
     state.get(0, &mut amps)?;
-    Ok(amps.iter().flat_map(|amp| [amp.re, amp.im]).map(Into::into).collect())
+    Ok(amps.iter().flat_map(|amp| [amp.re, amp.im]).map(widen_real).collect())
 }
 
 /// Unitary: Hadamards between two diagonals.
@@ -270,7 +270,7 @@ fn weighted(on: Allocate, measure: Measure, exponent: C64) -> Answer {
 /// Each shot is aimed at the middle of an amplitude's share, where rounding cannot move it.
 fn locate(on: Allocate) -> Answer {
     const BLOCK_QUBITS: u32 = 8;
-    let chances: Vec<f64> = amps(QUBITS, 0).iter().map(|amp| amp.norm_sqr().into()).collect();
+    let chances: Vec<f64> = amps(QUBITS, 0).iter().map(|amp| widen_real(amp.norm_sqr())).collect();
     let aim = |index: usize| {
         let first = index >> BLOCK_QUBITS << BLOCK_QUBITS;
         Shot { first: first as u64, depth: chances[first..index].iter().sum::<f64>() + chances[index] / 2.0 }
