@@ -1,7 +1,7 @@
 //! Host memory for amplitudes.
 
 use super::limits::HEADROOM;
-use super::{available, bytes_of, keep, refusal};
+use super::{available, bytes_of, keep, note_freed, refusal};
 use crate::error::Result;
 use crate::precision::Amp;
 use crate::sys::fork::LongLock;
@@ -94,7 +94,10 @@ impl Drop for HostAmps {
         // SAFETY: this is what `allocate` took, and no borrow of it is left.
         unsafe {
             match self.origin {
-                Origin::Heap(layout) => dealloc(self.amps.cast(), layout),
+                Origin::Heap(layout) => {
+                    dealloc(self.amps.cast(), layout);
+                    note_freed(layout.size());
+                }
                 Origin::Mapping { start, bytes } => _ = libc::munmap(start, bytes),
             }
         }

@@ -18,6 +18,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// Asking the system what is free costs more than a request this small could.
 const SMALL: u64 = 4 << 20;
 
+/// What [`keep`] has granted since it last asked the system.
+static UNCHECKED_BYTES: AtomicU64 = AtomicU64::new(0);
+
 /// The size of 2^num_qubits amplitudes, or `u128::MAX` if that is less.
 pub fn bytes_of(num_qubits: u32) -> u128 {
     2u128.saturating_pow(num_qubits).saturating_mul(size_of::<Amp>() as u128)
@@ -37,7 +40,6 @@ pub fn require_of_each(bytes: u128, processes: u32) -> Result<()> {
 
 /// As [`require`], for one of many allocations that outlive the call, and so add up however small each is.
 pub fn keep(bytes: u128) -> Result<()> {
-    static UNCHECKED_BYTES: AtomicU64 = AtomicU64::new(0);
     if bytes == 0 {
         return Ok(());
     }
@@ -48,6 +50,11 @@ pub fn keep(bytes: u128) -> Result<()> {
         UNCHECKED_BYTES.store(0, Relaxed);
     }
     Ok(())
+}
+
+/// The heap has these bytes back, so a loop that creates and destroys never asks the system.
+fn note_freed(bytes: usize) {
+    _ = UNCHECKED_BYTES.fetch_update(Relaxed, Relaxed, |count| Some(count.saturating_sub(bytes as u64)));
 }
 
 #[cold]
