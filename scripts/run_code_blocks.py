@@ -55,7 +55,8 @@ class Reader:
 
     @cached_property
     def installation(self) -> Path:
-        self.shell("cmake -B ../library && cmake --build ../library && cmake --install ../library --prefix ../prefix")
+        self.shell("cmake -B ../library -Werror=author")
+        self.shell("cmake --build ../library; cmake --install ../library --prefix ../prefix")
         return self.checkout.parent / "prefix"
 
     def shell(self, commands: str) -> str:
