@@ -210,7 +210,7 @@ unsafe fn set_to_sum<Given: Copy, Weight>(
     (inputs, weights, count): (*const Qureg, *const Given, c_int),
     widen: fn(Given) -> Weight,
     check: fn(&Register, &Register) -> Result<()>,
-    set: fn(&mut Register, &mut [&mut Register], &[(Weight, Option<usize>)]) -> Result<()>,
+    set: impl FnOnce(&mut Register, &mut [&mut Register], &[(Weight, Option<usize>)]) -> Result<()>,
 ) -> Result<()> {
     drop(out.lock()?);
     mixture::require_terms(count.into())?;
