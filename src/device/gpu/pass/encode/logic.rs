@@ -53,7 +53,7 @@ impl Encoder<'_> {
 
         let slots = stage.register_slots;
         for place in 0..tile.count_ones() {
-            let flips = |&(slot, _): &(u32, AmpSet)| slot / size_of::<Amp>() as u32 >> place & 1 == 1;
+            let flips = |&(slot, _): &(u32, AmpSet)| (slot / size_of::<Amp>() as u32) >> place & 1 == 1;
             let by_register = slots.into_iter().zip(self.placement.ones(u64::MAX));
             let slice = by_register.filter(flips).fold(0, |slice, (_, ones)| slice ^ ones);
             bytemuck::cast_slice(&[slice]).iter().for_each(|&word| self.push_coefficient(ZERO, word));
