@@ -16,7 +16,8 @@ DEVICE char* locate(const Pass& pass, const u64* offsets, u32 tileNumber) {
     return pass.state + offset;
 }
 
-// Writes zeros, and reads nothing, unless the amplitudes are live.
+// Writes zeros, and reads nothing, unless the amplitudes are live. It fetches whole cache lines, since where a run is
+// shorter the next block wants the rest.
 DEVICE void startCopy(amp* to, const char* from, bool isLive) {
 #if !ASYNC_COPIES
     UNROLLED(i, 1 << COPY_BITS) {
@@ -24,7 +25,7 @@ DEVICE void startCopy(amp* to, const char* from, bool isLive) {
         if (isLive) to[i] = reinterpret_cast<const amp*>(from)[i];
     }
 #else
-    asm volatile("{.reg .pred p; setp.eq.u32 p, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, p;}"
+    asm volatile("{.reg .pred p; setp.eq.u32 p, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, p;}"
                  :
                  : "r"(u32(__cvta_generic_to_shared(to))), "l"(from), "r"(u32(isLive))
                  : "memory");

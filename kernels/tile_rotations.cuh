@@ -51,7 +51,7 @@ template <int K, bool IS_SHEARS> DEVICE void rotate(Amps& amps, Rotation by) {
         UNROLLED(r, HELD - 1) j |= (gray(i) >> (HELD - 2 - r) & 1) << around(K, r);
         if (i && changed < 2) {
             // Never taken. It keeps the compiler from mixing the quarters, which breaks up the runs of one coefficient.
-            if (__builtin_expect(by.code >> (UNUSED_SHIFT + i / (AMPS / 8)) & 1, 0)) return;
+            if (LANE_SIGNS && __builtin_expect(by.code >> (UNUSED_SHIFT + i / (AMPS / 8)) & 1, 0)) return;
             u32 neighbour = by.code << (31 - NEIGHBOUR_SHIFT - changed);
             negateIf(by.upper, neighbour), negateIf(by.lower, neighbour);
         }
