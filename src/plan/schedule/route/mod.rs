@@ -71,8 +71,10 @@ impl Route {
         if effort > 0 && best.path.len() > 1 {
             best = better(best, attempt(pinned, true));
         }
-        // Only a finished route has a cost to weigh against theirs.
-        if effort >= THOROUGH && shape.has_short_runs && best.path.len() > 1 && best.rank.is_finished() {
+        // Only a finished route has a cost to weigh against theirs, and wide matrices cost more than a pass saves.
+        let is_light = || circuit.nodes.iter().all(|node| node.gate.plain_matrix().is_none_or(|(on, _)| on.len() <= 2));
+        let may_shorten = effort >= THOROUGH && shape.has_short_runs && best.path.len() > 1;
+        if may_shorten && best.rank.is_finished() && is_light() {
             best = [false, true].map(|repins| attempt(pinned - 1, repins)).into_iter().fold(best, better);
         }
         Self { behind: best.start, ahead: best.path, survey, rules: best.rules }
