@@ -111,17 +111,22 @@ impl<'a> Sweeps<'a> {
 
     /// How many of the next Ops are worth planning together.
     fn batch_len(&self, first: &Op) -> usize {
-        let Shape { tile, effort, .. } = self.shape;
-        let joins = self.placement.positions_of(first.moved()) & self.placement.live.mask != 0;
-        // A pass writes and reorders on its way. Otherwise, where sweeps take microseconds, a few plain ones cost less
-        // than planning does.
-        let fewest = match effort {
-            _ if joins || self.must_reorder() => 1,
-            0 => 4,
-            _ => 2,
-        };
         let len = self.ops.iter().take(MAX_BATCH).take_while(|op| self.shape.admits(op)).count();
-        if len < fewest || self.num_qubits < tile { 0 } else { len }
+        let joins = self.placement.positions_of(first.moved()) & self.placement.live.mask != 0;
+        // A pass writes and reorders on its way.
+        let is_worthwhile = joins || self.must_reorder() || !self.are_cheaper_alone(&self.ops[..len]);
+        if is_worthwhile && self.num_qubits >= self.shape.tile { len } else { 0 }
+    }
+
+    fn are_cheaper_alone(&self, ops: &[Op]) -> bool {
+        // Where sweeps take microseconds, a few plain ones cost less than planning does.
+        let (fewest, most) = if self.shape.effort == 0 { (4, 8) } else { (2, 32) };
+        // Alone, an Op visits only the runs of memory that its controls select.
+        let share = |op: &Op| {
+            let halvings = (self.placement.positions_of(op.controls.mask) >> self.shape.pinned).count_ones();
+            1.0 / (1_u64 << halvings) as f64
+        };
+        ops.len() < fewest || ops.len() <= most && ops.iter().map(share).sum::<f64>() < 1.0
     }
 
     fn open_batch(&mut self, len: usize) {

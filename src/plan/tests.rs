@@ -448,6 +448,18 @@ fn short_runs_are_taken_only_where_they_save_a_pass() {
 }
 
 #[test]
+fn a_few_gates_with_many_controls_run_alone() {
+    let matrix = Random(Mt64::new(8)).unitary(1);
+    let sweeps = |controls: u64| {
+        let action = Action::Dense { targets: Targets::one(0), matrix: matrix.clone() };
+        let ops = vec![Op { controls: Pattern::ones(controls), action }; 6];
+        plan(&ops, 20, LARGE).map(|sweep| matches!(sweep, Sweep::Alone(_))).collect::<Vec<_>>()
+    };
+    assert_eq!(sweeps(0b111 << 10), [true; 6]);
+    assert_eq!(sweeps(0b11 << 10), [false]);
+}
+
+#[test]
 fn cnots_on_one_target_between_rotations_take_no_nodes() {
     let mut random = Random(Mt64::new(7));
     let rotation = Op::from(Action::Dense { targets: Targets::from_iter([0]), matrix: random.unitary(1) });
