@@ -26,8 +26,13 @@ pub struct Rotation {
 impl Rotation {
     /// What it first multiplies by where its target is 1.
     pub fn weight(self) -> C64 {
-        C64::new(1.0, self.tangent) * 2f64.powi(self.stretch.into())
+        C64::new(1.0, self.tangent) * power_of_two(self.stretch)
     }
+}
+
+/// `powi` is a call and a loop, and every gate needs this.
+fn power_of_two(exponent: i8) -> f64 {
+    f64::from_bits(((1023 + i64::from(exponent)) as u64) << 52)
 }
 
 /// The tangent of a number's phase. Within rounding of an axis it is 0 or a power of two. Any other stand-in for a
@@ -179,7 +184,7 @@ impl PendingPhases {
         let unstretched = (r11 * old_over_w).norm_sqr();
         if stretch_is_free || !allowed.contains(&unstretched) {
             stretch = ((unstretched / allowed.end()).log2() / 2.0).ceil().clamp(-100.0, 100.0) as i8;
-            old_over_w *= 0.5f64.powi(stretch.into());
+            old_over_w *= power_of_two(-stretch);
         }
         let (upper, corner) = ((r01 * old_over_w).re, r11 * old_over_w);
         let lower = quotient(r10, corner);
