@@ -57,7 +57,7 @@ impl Planner {
             Size::Unknown if storage.split.is_spread() => Real::MAX_EXP / 8,
             Size::Unknown | Size::Changing => 0,
         };
-        let simplified_qubits = if storage.place == Place::Gpu { 22 } else { 15 };
+        let simplified_qubits = if storage.place == Place::Gpu { 23 } else { 15 };
         let num_qubits = storage.split.local_qubits;
         let is_watched = num_qubits >= MIN_WATCHED_QUBITS && !storage.split.is_spread();
         Self { num_qubits, simplified_qubits, drift, is_watched }
