@@ -1,6 +1,6 @@
 //! What is known of a state beyond its amplitudes: which qubits are separate, and where each is stored.
 
-use super::run::{Planner, Sink};
+use super::run::{Planner, SummedQubits};
 use crate::device::{Device, Fill};
 use crate::error::Result;
 use crate::op::{Action, Op, Targets};
@@ -105,7 +105,7 @@ impl Known {
         ops: &mut Vec<Op>,
         (stored, planner): (Pattern, Planner),
         in_order: bool,
-        sink: Sink,
+        sink: SummedQubits,
     ) -> Result<Option<Vec<f64>>> {
         let written = lowest(planner.num_qubits) & !self.separate.stored.mask;
         let is_current = self.placement.positions_of(written) & stored.mask == 0;

@@ -36,7 +36,7 @@ pub enum Size {
 }
 
 /// The qubits for each of whose outcomes the last pass should sum the probabilities, if any.
-pub(super) type Sink<'a> = Option<&'a Qubits>;
+pub(super) type SummedQubits<'a> = Option<&'a Qubits>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Planner {
@@ -112,7 +112,7 @@ impl Planner {
         ops: &[Op],
         placement: &mut Placement,
         goal: Goal,
-        sink: Sink,
+        sink: SummedQubits,
     ) -> Result<Option<Vec<f64>>> {
         let (moved, unwritten) = (ops.iter().fold(0, |moved, op| moved | op.moved()), placement.unwritten());
         let in_tiles = moved | unwritten & goal.written | if goal.in_order { placement.displaced() } else { 0 };

@@ -2,7 +2,7 @@
 
 use super::lower::PendingPhases;
 use super::schedule::circuit::Circuit;
-use super::schedule::route::{Leg, Positions, Route, moves};
+use super::schedule::route::{Positions, Route, RoutedSweep, moves};
 use super::{Pass, Shape, Sweep, lower};
 use crate::op::{Action, Op};
 use crate::precision::Real;
@@ -144,8 +144,8 @@ impl<'a> Sweeps<'a> {
         loop {
             let batch = self.batch.as_mut()?;
             let visit = match batch.route.next(&batch.circuit, self.shape)? {
-                Leg::Visit(visit) => visit,
-                Leg::Permute(permutation) => {
+                RoutedSweep::Visit(visit) => visit,
+                RoutedSweep::Permute(permutation) => {
                     self.placement.position = Placement::WHOLE.position;
                     return Some(self.once_written(Sweep::Permute(permutation), u64::MAX));
                 }

@@ -29,12 +29,12 @@ impl Axis {
 /// A gate and its qubits. The register that applies it checks both.
 #[derive(Clone, Copy)]
 pub struct Gate<'a> {
-    operation: Operation<'a>,
+    operation: GateForm<'a>,
     controls: Controls<'a>,
 }
 
 #[derive(Clone, Copy)]
-enum Operation<'a> {
+enum GateForm<'a> {
     /// A Pauli string, or with an angle θ, exp(-iθ/2 · string).
     String(PauliTerm, Option<C64>),
     On(List<'a>, Targeted<'a>),
@@ -42,7 +42,7 @@ enum Operation<'a> {
 
 #[derive(Clone, Copy)]
 enum Targeted<'a> {
-    /// As [`Operation::String`], with the same Pauli on each target.
+    /// As [`GateForm::String`], with the same Pauli on each target.
     Paulis(Axis, Option<f64>),
     /// This factor where all targets are 1.
     Phase(C64),
@@ -77,7 +77,7 @@ const HALF_TURN: C64 = C64::new(0.0, -0.5);
 
 impl<'a> Gate<'a> {
     fn on(targets: impl Into<List<'a>>, gate: Targeted<'a>) -> Self {
-        Self { operation: Operation::On(targets.into(), gate), controls: Controls::NONE }
+        Self { operation: GateForm::On(targets.into(), gate), controls: Controls::NONE }
     }
 
     pub fn hadamard(target: i32) -> Self {
@@ -141,12 +141,12 @@ impl<'a> Gate<'a> {
 
     /// The Hermitian string of `string`, whose weight is ignored.
     pub fn pauli(string: PauliTerm) -> Self {
-        Self { operation: Operation::String(string, None), controls: Controls::NONE }
+        Self { operation: GateForm::String(string, None), controls: Controls::NONE }
     }
 
     /// exp(-i·angle/2·P) for the Hermitian string P of `string`.
     pub fn gadget(string: PauliTerm, angle: impl Into<C64>) -> Self {
-        Self { operation: Operation::String(string, Some(angle.into())), controls: Controls::NONE }
+        Self { operation: GateForm::String(string, Some(angle.into())), controls: Controls::NONE }
     }
 
     /// The first target is the lowest bit of a row or column number.
@@ -172,10 +172,10 @@ impl<'a> Gate<'a> {
     #[inline]
     pub(super) fn require_unitary(&self) -> Result<()> {
         let (number, what) = match self.operation {
-            Operation::On(_, Targeted::Matrix(matrix, exponent)) => {
+            GateForm::On(_, Targeted::Matrix(matrix, exponent)) => {
                 matrix.require_unitary().map(|()| (exponent, "exponent"))?
             }
-            Operation::String(_, Some(angle)) => (angle, "angle"),
+            GateForm::String(_, Some(angle)) => (angle, "angle"),
             _ => return Ok(()),
         };
         ensure!(
@@ -190,8 +190,8 @@ impl<'a> Gate<'a> {
     pub(super) fn lower(&self, register: &Register) -> Result<Lowered<'a>> {
         let controls = register.controls(self.controls)?;
         let (targets, gate): (&[i32], _) = match &self.operation {
-            Operation::On(targets, gate) => (targets, gate),
-            &Operation::String(string, angle) => {
+            GateForm::On(targets, gate) => (targets, gate),
+            &GateForm::String(string, angle) => {
                 register.require_paulis(&[string], controls)?;
                 let string = pauli::unit(string.x, string.z);
                 return Ok(match angle {
@@ -244,10 +244,10 @@ impl<'a> Gate<'a> {
         let scaled = |term: PauliTerm, by: C64| PauliTerm { coefficient: term.coefficient * by, ..term };
         let targets = op.touched() & !op.controls.mask;
         let terms = match self.operation {
-            Operation::String(string, Some(_)) => smallvec![scaled(pauli::unit(string.x, string.z), HALF_TURN)],
-            Operation::On(_, Targeted::Paulis(axis, Some(_))) => smallvec![scaled(axis.on(targets), HALF_TURN)],
-            Operation::On(_, Targeted::PhaseShift(_)) => smallvec![scaled(pauli::unit(0, 0), C64::I)],
-            Operation::On(_, Targeted::Rotation(_, axis)) => {
+            GateForm::String(string, Some(_)) => smallvec![scaled(pauli::unit(string.x, string.z), HALF_TURN)],
+            GateForm::On(_, Targeted::Paulis(axis, Some(_))) => smallvec![scaled(axis.on(targets), HALF_TURN)],
+            GateForm::On(_, Targeted::PhaseShift(_)) => smallvec![scaled(pauli::unit(0, 0), C64::I)],
+            GateForm::On(_, Targeted::Rotation(_, axis)) => {
                 std::iter::zip([Axis::X, Axis::Y, Axis::Z], direction(axis)?)
                     .map(|(axis, component)| scaled(axis.on(targets), HALF_TURN * component))
                     .collect()

@@ -1,7 +1,7 @@
 //! Expectation values and images of Pauli sums, a tile at a time.
 
 use super::scratch::{tile_qubits, with_scratch};
-use super::simd::{Simd, Split, dispatch, lanes, prefetch};
+use super::simd::{Planes, Simd, dispatch, lanes, prefetch};
 use super::state::{HostState, Shared};
 use crate::coset::Span;
 use crate::op::PauliTerm;
@@ -103,12 +103,12 @@ fn sign(set: u64) -> Real {
 
 /// Copies the tile at `base` into `room`, with real and imaginary parts apart.
 #[inline(always)]
-fn gather<'a, S: Simd>(simd: S, amps: &[Amp], tile: &Tile, base: u64, room: &'a mut [Amp]) -> &'a [Split<S::Vector>] {
+fn gather<'a, S: Simd>(simd: S, amps: &[Amp], tile: &Tile, base: u64, room: &'a mut [Amp]) -> &'a [Planes<S::Vector>] {
     /// How many vectors ahead to ask for memory. Runs are too short for the hardware to guess the next.
     const AHEAD: u64 = 32;
     let count = room.len() / S::LANES;
     // SAFETY: scratch is aligned for any vector, and a Split is as large as LANES amplitudes.
-    let vectors = unsafe { std::slice::from_raw_parts_mut(room.as_mut_ptr().cast::<Split<S::Vector>>(), count) };
+    let vectors = unsafe { std::slice::from_raw_parts_mut(room.as_mut_ptr().cast::<Planes<S::Vector>>(), count) };
     let (evens, odds) = (simd.order(|lane| 2 * lane), simd.order(|lane| 2 * lane + 1));
     let span = Span::new(&tile.basis[S::LANES.ilog2() as usize..]);
     let mut coming = span.members(base, AHEAD..span.len());
@@ -120,7 +120,7 @@ fn gather<'a, S: Simd>(simd: S, amps: &[Amp], tile: &Tile, base: u64, room: &'a 
         let run = &amps[start as usize..][..S::LANES];
         // SAFETY: the run fills two vectors.
         let (low, high) = unsafe { (simd.load(run.as_ptr()), simd.load(run[S::AMPS..].as_ptr())) };
-        *vector = Split { re: simd.shuffle_two(low, high, evens), im: simd.shuffle_two(low, high, odds) };
+        *vector = Planes { re: simd.shuffle_two(low, high, evens), im: simd.shuffle_two(low, high, odds) };
     }
     vectors
 }
@@ -155,7 +155,7 @@ impl<'a, V: Copy> MaskGroup<'a, V> {
     fn read_half<S: Simd<Vector = V>>(
         &self,
         simd: S,
-        tile: &[Split<V>],
+        tile: &[Planes<V>],
         start: usize,
         waves: &mut [[V; ROW]; ROW],
         sums: &mut [V],
@@ -189,23 +189,23 @@ impl<'a, V: Copy> MaskGroup<'a, V> {
     fn transform<S: Simd<Vector = V>, const IMAGINARY: bool>(
         &self,
         simd: S,
-        tile: &[Split<V>],
+        tile: &[Planes<V>],
         start: usize,
         lane_flip: Option<V>,
         waves: &mut [[V; ROW]; ROW],
     ) {
         let skip_pivot = |number: usize| number + (number & self.pivot.wrapping_neg());
-        let columns: [usize; ROW] = std::array::from_fn(|column| skip_pivot(column) * size_of::<Split<V>>());
+        let columns: [usize; ROW] = std::array::from_fn(|column| skip_pivot(column) * size_of::<Planes<V>>());
         for row in 0..ROW {
             let own = start + skip_pivot(row * ROW);
-            let (own, partner) = (own * size_of::<Split<V>>(), (own ^ self.flip) * size_of::<Split<V>>());
+            let (own, partner) = (own * size_of::<Planes<V>>(), (own ^ self.flip) * size_of::<Planes<V>>());
             let mut products = [simd.splat(0.0); ROW];
             for (product, column) in products.iter_mut().zip(columns) {
                 // SAFETY: the block and the mask are within the tile, whose length is a power of two.
                 let (a, mut b) =
                     unsafe { (*tile.as_ptr().byte_add(own ^ column), *tile.as_ptr().byte_add(partner ^ column)) };
                 if let Some(order) = lane_flip {
-                    b = Split { re: simd.shuffle(b.re, order), im: simd.shuffle(b.im, order) };
+                    b = Planes { re: simd.shuffle(b.re, order), im: simd.shuffle(b.im, order) };
                 }
                 *product = match IMAGINARY {
                     false => simd.mul_add(b.im, a.im, simd.mul(b.re, a.re)),
@@ -295,7 +295,7 @@ unsafe fn add_tile_image<S: Simd>(
     // The terms of a run differ in nothing that varies along the row, so they add up to one factor.
     let runs: Vec<_> = terms.chunk_by(|a, b| a.0 == b.0 && a.1 >> row_shift == b.1 >> row_shift).collect();
 
-    let zero = Split::splat(simd, Amp::ZERO);
+    let zero = Planes::splat(simd, Amp::ZERO);
     let span = Span::new(&pass.tile.basis[S::LANES.ilog2() as usize..]);
     for (first, start) in span.members(base, 0..stride as u64) {
         let first = first as usize;
@@ -307,7 +307,7 @@ unsafe fn add_tile_image<S: Simd>(
         for run in &runs {
             let mut factor = zero;
             for (_, z, values) in *run {
-                let value = Split::splat(simd, values[usize::from(odd(((z / S::LANES) & first) as u64))]);
+                let value = Planes::splat(simd, values[usize::from(odd(((z / S::LANES) & first) as u64))]);
                 factor.re = simd.mul_add(value.re, lane_signs[z % S::LANES], factor.re);
                 factor.im = simd.mul_add(value.im, lane_signs[z % S::LANES], factor.im);
             }
@@ -315,9 +315,9 @@ unsafe fn add_tile_image<S: Simd>(
             let order = lane_flips[x % S::LANES];
             for (row, sum) in sums.iter_mut().enumerate() {
                 let from = tile[(first + row * stride) ^ (x / S::LANES)];
-                let from = Split { re: simd.shuffle(from.re, order), im: simd.shuffle(from.im, order) };
+                let from = Planes { re: simd.shuffle(from.re, order), im: simd.shuffle(from.im, order) };
                 let flip = simd.splat(row_signs[(z >> row_shift) % ROW][row]);
-                let factor = Split { re: simd.xor(factor.re, flip), im: simd.xor(factor.im, flip) };
+                let factor = Planes { re: simd.xor(factor.re, flip), im: simd.xor(factor.im, flip) };
                 *sum = sum.plus_product(simd, factor, from);
             }
         }

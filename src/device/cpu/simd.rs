@@ -416,12 +416,12 @@ impl std::fmt::Display for Level {
 /// [`Simd::LANES`] complex numbers, with their real and imaginary parts apart.
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
-pub struct Split<V> {
+pub struct Planes<V> {
     pub re: V,
     pub im: V,
 }
 
-impl<V: Copy> Split<V> {
+impl<V: Copy> Planes<V> {
     #[inline(always)]
     pub fn splat(simd: impl Simd<Vector = V>, value: Amp) -> Self {
         Self { re: simd.splat(value.re), im: simd.splat(value.im) }

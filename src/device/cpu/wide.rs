@@ -1,6 +1,6 @@
 //! Matrices and diagonals on any number of targets, read where they lie.
 
-use super::simd::{Simd, Split, dispatch, lanes};
+use super::simd::{Planes, Simd, dispatch, lanes};
 use super::state::{HostState, next_subset};
 use crate::coset::Span;
 use crate::device::{WideForm, WideOp};
@@ -102,7 +102,7 @@ fn dense<S: Simd>(
     let targets: Vec<u64> = op.targets.iter().map(|&target| bit(target)).collect();
     let span = Span::new(&targets);
     let offsets: Vec<u64> = span.members(op.controls.value, 0..span.len()).map(|(_, offset)| offset).collect();
-    let mut inputs = vec![Split::<S::Vector>::zeroed(); offsets.len()];
+    let mut inputs = vec![Planes::<S::Vector>::zeroed(); offsets.len()];
     // conj(M)·v = conj(M·conj(v))
     let sign = if op.conjugate { -1.0 } else { 1.0 };
     let (mut bases, mut next) = (Vec::new(), deposit(groups.start, free));
@@ -115,14 +115,14 @@ fn dense<S: Simd>(
         for (input, offset) in inputs.iter_mut().zip(&offsets) {
             // SAFETY: each group lies in the state and belongs to one task. Spare lanes repeat a group.
             let amp = |lane: usize| unsafe { *state.amps.at(bases[lane.min(bases.len() - 1)] | offset) };
-            *input = Split { re: simd.vector(|lane| amp(lane).re), im: simd.vector(|lane| sign * amp(lane).im) };
+            *input = Planes { re: simd.vector(|lane| amp(lane).re), im: simd.vector(|lane| sign * amp(lane).im) };
         }
         for first_row in (0..offsets.len()).step_by(ROWS) {
-            let mut sums = [Split::zeroed(); ROWS];
+            let mut sums = [Planes::zeroed(); ROWS];
             for (column, &input) in inputs.iter().enumerate() {
                 for (row, sum) in sums.iter_mut().enumerate() {
                     let element = ((first_row + row) & (offsets.len() - 1)) * row_stride + column * column_stride;
-                    *sum = sum.plus_product(simd, Split::splat(simd, matrix[element]), input);
+                    *sum = sum.plus_product(simd, Planes::splat(simd, matrix[element]), input);
                 }
             }
             for (sum, offset) in sums.into_iter().zip(&offsets[first_row..]) {

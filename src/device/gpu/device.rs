@@ -94,7 +94,7 @@ impl Device for GpuDevice {
             }
             Work::Pass(pass) => pass::launch(self, &pass::encode(self.stream.device, self.num_qubits, pass)),
             Work::Encoded(drafts) => {
-                pass::launch(self, drafts.downcast_ref::<Vec<pass::Draft>>().expect("this device encoded it"))
+                pass::launch(self, drafts.downcast_ref::<Vec<pass::ProgramDraft>>().expect("this device encoded it"))
             }
             Work::Permute(permutation) => permute::run(self, permutation),
             Work::Trade(_) => unreachable!("a GPU has no other ranks"),

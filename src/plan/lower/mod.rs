@@ -15,9 +15,9 @@ mod registers;
 
 pub use pending::PendingPhases;
 
-use super::schedule::circuit::{Circuit, Gate, Node};
+use super::schedule::circuit::{Circuit, Node, NodeGate};
 use super::schedule::cost::Ends;
-use super::schedule::cut::{Group, Kind, cut};
+use super::schedule::cut::{Group, StageKind, cut};
 use super::schedule::route::{Visit, moves};
 use super::{Not, Pair, Pass, Shape, Stage, Step};
 use crate::op::Action;
@@ -42,9 +42,9 @@ pub fn pass(circuit: &Circuit, pending: &mut PendingPhases, visit: &Visit, shape
         let neighbour = groups.get(i + 1).or(groups[..i].last()).map_or(0, |group| group.moved);
         let fillers = [neighbour & unpinned & !loaded_pinned, unpinned & !loaded_pinned, unpinned];
         match group.kind {
-            Kind::Registers => lowering.registers(group, &fillers),
-            Kind::Logic => lowering.logic(group, &fillers),
-            Kind::Chain | Kind::Whole => lowering.wide(group, &fillers),
+            StageKind::Registers => lowering.registers(group, &fillers),
+            StageKind::Logic => lowering.logic(group, &fillers),
+            StageKind::Chain | StageKind::Whole => lowering.wide(group, &fillers),
         }
     }
     if visit.is_last {
@@ -156,7 +156,7 @@ impl Lowering<'_> {
         let mut ops = Vec::with_capacity(group.nodes.len());
         for &id in &group.nodes {
             let node = circuit.node(id);
-            let Gate::Wide(op) = &node.gate else { unreachable!("a narrow gate in a wide stage") };
+            let NodeGate::Wide(op) = &node.gate else { unreachable!("a narrow gate in a wide stage") };
             let absorbs = node.gate.plain_matrix().is_some();
             for wire in members(node.moved) {
                 let due = self.take_due(node, wire, absorbs);
@@ -172,7 +172,7 @@ impl Lowering<'_> {
             ops.push(op.relabelled(|wire| self.at(wire)));
         }
         self.held = Qubits::default();
-        if group.kind == Kind::Whole {
+        if group.kind == StageKind::Whole {
             return self.stages.extend(ops.into_iter().map(|op| Stage::Whole(Box::new(op))));
         }
         let pairs = ops.into_iter().filter_map(|op| match op.action {

@@ -8,7 +8,7 @@ use super::{Lowering, czs_with};
 use crate::op::Targets;
 use crate::plan::Step;
 use crate::plan::matrix::{Matrix2, NOT};
-use crate::plan::schedule::circuit::{Gate, Node, NodeId};
+use crate::plan::schedule::circuit::{Node, NodeGate, NodeId};
 use crate::plan::schedule::cut::Group;
 use crate::precision::ONE;
 use crate::qubits::{MAX_QUBITS, Pattern, Qubits, bit, members};
@@ -56,8 +56,10 @@ impl Lowering<'_> {
         let (node, wire) = (self.circuit.node(id), self.held[turn]);
         let target = self.at(wire);
         match node.gate {
-            Gate::Single { controls: Pattern::ANY, ref matrix } if *matrix != NOT => self.single(node, turn, matrix),
-            Gate::Single { controls, matrix } => {
+            NodeGate::Single { controls: Pattern::ANY, ref matrix } if *matrix != NOT => {
+                self.single(node, turn, matrix)
+            }
+            NodeGate::Single { controls, matrix } => {
                 let due = self.take_due(node, wire, false);
                 self.apply_where(wire, due);
                 let controls = controls.relabelled(|wire| self.at(wire));
@@ -66,11 +68,11 @@ impl Lowering<'_> {
                     _ => Step::Dense { target, controls, matrix },
                 });
             }
-            Gate::Scale { controls, signs, factors } => {
+            NodeGate::Scale { controls, signs, factors } => {
                 let controls = controls.relabelled(|wire| self.at(wire));
                 self.emit(Step::Scale { controls, signs: self.all_at(signs), factors });
             }
-            Gate::Nothing | Gate::Wide(_) => {}
+            NodeGate::Nothing | NodeGate::Wide(_) => {}
         }
     }
 
@@ -89,7 +91,7 @@ impl Lowering<'_> {
         let mut due = self.pending.take_links(self.circuit, node, wire, 0);
 
         // Leave nothing pending that the wire's next gate would need a stage of its own to apply.
-        let next = node.next.map(|id| &self.circuit.node(id).gate).filter(|gate| matches!(gate, Gate::Wide(_)));
+        let next = node.next.map(|id| &self.circuit.node(id).gate).filter(|gate| matches!(gate, NodeGate::Wide(_)));
         let may_leave_factor = next.is_none_or(|gate| gate.plain_matrix().is_some());
         let barred = if next.is_none() { self.out_of_reach(turn) } else { u64::MAX };
         let negates = due.is_empty() && self.pending.czs(wire) & barred != 0;

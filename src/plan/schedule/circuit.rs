@@ -13,7 +13,7 @@ pub type NodeId = u32;
 /// Without its factor, which would be rounded.
 const HADAMARD: Matrix2 = [ONE, ONE, ONE, C64::new(-1.0, 0.0)];
 
-pub enum Gate {
+pub enum NodeGate {
     /// Multiplied into a later node. Only its place in the order remains.
     Nothing,
     /// A matrix on the node's one moved wire.
@@ -24,7 +24,7 @@ pub enum Gate {
     Wide(Box<Op>),
 }
 
-impl Gate {
+impl NodeGate {
     /// The targets and matrix of a wide gate that other gates can be multiplied into.
     pub fn plain_matrix(&self) -> Option<(&Targets, &[C64])> {
         match self {
@@ -41,8 +41,8 @@ impl Node {
     /// The controls of a gate that only flips the wires that it moves.
     pub fn not_controls(&self) -> Option<Pattern> {
         match &self.gate {
-            Gate::Single { controls, matrix: NOT } => Some(*controls),
-            Gate::Wide(op) => match op.action {
+            NodeGate::Single { controls, matrix: NOT } => Some(*controls),
+            NodeGate::Wide(op) => match op.action {
                 Action::Pauli { identity: ZERO, term: PauliTerm { z: 0, coefficient: ONE, .. } } => Some(op.controls),
                 _ => None,
             },
@@ -52,7 +52,7 @@ impl Node {
 }
 
 pub struct Node {
-    pub gate: Gate,
+    pub gate: NodeGate,
     pub moved: u64,
     /// The wires that no later node touches.
     pub last_on: u64,
@@ -92,7 +92,7 @@ impl Circuit {
         let home = std::array::from_fn(|qubit| qubit as u8);
         let (nodes, lists) = (Vec::with_capacity(ops.len()), Vec::with_capacity(4 * ops.len()));
         let circuit = Self { num_qubits, nodes, links: Vec::new(), home, scale: ONE, lists };
-        let wires = (0..num_qubits).map(|_| Wire::default()).collect();
+        let wires = (0..num_qubits).map(|_| WireEnd::default()).collect();
         let mut fuser = Fuser { circuit, wires, is_mixed_next: false, in_x_basis: 0 };
 
         let (mut wire_of, mut renamed) = (home, false);
@@ -150,14 +150,14 @@ fn mixed_next(ops: &[Op]) -> Vec<bool> {
 
 /// The open end of a wire.
 #[derive(Default)]
-struct Wire {
+struct WireEnd {
     mover: Option<NodeId>,
     /// What has read the wire since then.
     readers: Vec<NodeId>,
     links: Vec<u32>,
 }
 
-impl Wire {
+impl WireEnd {
     /// The last node to move the wire, if another gate that moves it could follow at once.
     fn exposed_mover(&self) -> Option<NodeId> {
         self.mover.filter(|_| self.readers.is_empty() && self.links.is_empty())
@@ -166,7 +166,7 @@ impl Wire {
 
 struct Fuser {
     circuit: Circuit,
-    wires: Vec<Wire>,
+    wires: Vec<WireEnd>,
     /// What [`mixed_next`] says of the Op that is being pushed.
     is_mixed_next: bool,
     /// The targets of CNOTs that became H·CZ·H and still lack the last H, which a further CNOT would only undo.
@@ -174,7 +174,7 @@ struct Fuser {
 }
 
 impl Fuser {
-    fn wire(&self, wire: u8) -> &Wire {
+    fn wire(&self, wire: u8) -> &WireEnd {
         &self.wires[usize::from(wire)]
     }
 
@@ -206,7 +206,7 @@ impl Fuser {
             Action::Swap(a, b) => {
                 let inner = Pattern { mask: op.controls.mask | bit(a), value: op.controls.value | bit(a) };
                 for (target, controls) in [(a, Pattern::ones(bit(b))), (b, inner), (a, Pattern::ones(bit(b)))] {
-                    self.add(Gate::Single { controls, matrix: NOT }, bit(target), controls.mask);
+                    self.add(NodeGate::Single { controls, matrix: NOT }, bit(target), controls.mask);
                 }
             }
             Action::Dense { targets, ref matrix } if op.controls.mask == 0 => self.push_matrix(targets, matrix),
@@ -214,15 +214,15 @@ impl Fuser {
                 self.push_matrix(members(moved).collect(), &matrix::identity(2));
                 self.merge(op, moved, touched);
             }
-            _ => self.add(Gate::Wide(Box::new(op.clone())), moved, touched),
+            _ => self.add(NodeGate::Wide(Box::new(op.clone())), moved, touched),
         }
     }
 
     /// Multiplies a one-wire gate into a node, if that is a matrix with no controls.
     fn merge_single(&mut self, into: Option<NodeId>, wire: u8, gate: &Matrix2) -> bool {
         match into.map(|id| &mut self.circuit.nodes[id as usize].gate) {
-            Some(Gate::Single { controls: Pattern::ANY, matrix }) => matrix::premultiply_one(matrix, 0, gate),
-            Some(Gate::Wide(op)) => match &mut **op {
+            Some(NodeGate::Single { controls: Pattern::ANY, matrix }) => matrix::premultiply_one(matrix, 0, gate),
+            Some(NodeGate::Wide(op)) => match &mut **op {
                 Op { controls: Pattern::ANY, action: Action::Dense { targets, matrix } } => {
                     matrix::premultiply_one(matrix, place_of(wire, targets), gate);
                 }
@@ -240,7 +240,7 @@ impl Fuser {
         let Some(id) = movers.next().flatten().filter(|&id| movers.all(|other| other == Some(id))) else {
             return false;
         };
-        let Gate::Wide(wide) = &mut self.circuit.nodes[id as usize].gate else { return false };
+        let NodeGate::Wide(wide) = &mut self.circuit.nodes[id as usize].gate else { return false };
         let Op { controls: Pattern::ANY, action: Action::Dense { targets, matrix } } = &mut **wide else {
             return false;
         };
@@ -252,7 +252,7 @@ impl Fuser {
         if gate[1] == ZERO && gate[2] == ZERO {
             self.push_single_diagonal(wire, [gate[0], gate[3]]);
         } else if !self.merge_single(self.wire(wire).exposed_mover(), wire, gate) {
-            self.add(Gate::Single { controls: Pattern::ANY, matrix: *gate }, bit(wire), 0);
+            self.add(NodeGate::Single { controls: Pattern::ANY, matrix: *gate }, bit(wire), 0);
         }
     }
 
@@ -266,7 +266,7 @@ impl Fuser {
             self.circuit.scale *= factors[0];
             self.link(bit(wire), quotient(factors[1], factors[0]));
         } else {
-            self.add(Gate::Scale { controls: Pattern::ANY, signs: bit(wire), factors }, 0, bit(wire));
+            self.add(NodeGate::Scale { controls: Pattern::ANY, signs: bit(wire), factors }, 0, bit(wire));
         }
     }
 
@@ -296,9 +296,9 @@ impl Fuser {
             if is_on_ones && touched != 0 && signs.count_ones() <= 1 && is_phase(factors[1]) {
                 return self.link(touched, factors[1]);
             }
-            Gate::Scale { controls, signs, factors }
+            NodeGate::Scale { controls, signs, factors }
         } else {
-            Gate::Wide(Box::new(op.clone()))
+            NodeGate::Wide(Box::new(op.clone()))
         };
         self.add(gate, 0, touched);
     }
@@ -306,7 +306,7 @@ impl Fuser {
     fn push_controlled(&mut self, target: u8, controls: Pattern, matrix: Matrix2) {
         // Beside a gate that only permutes and scales, Hadamards would leave rounding errors in place of exact zeros.
         let mixes = |id| match self.circuit.node(id).gate {
-            Gate::Single { controls: Pattern::ANY, matrix } => !matrix.contains(&ZERO),
+            NodeGate::Single { controls: Pattern::ANY, matrix } => !matrix.contains(&ZERO),
             _ => false,
         };
         // A pending phase takes a step of its own before a NOT, but a Hadamard takes it in.
@@ -319,7 +319,7 @@ impl Fuser {
             self.push_cz(target, controls);
             self.in_x_basis |= bit(target);
         } else {
-            self.add(Gate::Single { controls, matrix }, bit(target), controls.mask);
+            self.add(NodeGate::Single { controls, matrix }, bit(target), controls.mask);
         }
     }
 
@@ -343,16 +343,16 @@ impl Fuser {
             let Some(id) = self.wire(wire).exposed_mover() else { continue };
             let node = &mut self.circuit.nodes[id as usize];
             let is_unmoved_since = |wire: u8| self.wires[usize::from(wire)].mover < Some(id);
-            if let Gate::Single { controls, matrix: single } = &node.gate
+            if let NodeGate::Single { controls, matrix: single } = &node.gate
                 && node.links.is_empty()
                 && members(controls.mask).all(|control| targets.contains(&control) && is_unmoved_since(control))
             {
                 let controls = controls.relabelled(|control| place_of(control, &targets) as u8);
                 matrix::postmultiply_one(&mut matrix, i, controls, single);
-                (node.gate, node.moved) = (Gate::Nothing, 0);
+                (node.gate, node.moved) = (NodeGate::Nothing, 0);
             }
         }
-        self.add(Gate::Wide(Box::new(Action::Dense { targets, matrix }.into())), targets.mask(), 0);
+        self.add(NodeGate::Wide(Box::new(Action::Dense { targets, matrix }.into())), targets.mask(), 0);
     }
 
     fn link(&mut self, wires: u64, phase: C64) {
@@ -366,7 +366,7 @@ impl Fuser {
         links.push(Link { wires, phase, after: start..lists.len() as u32 });
     }
 
-    fn add(&mut self, gate: Gate, moved: u64, read: u64) {
+    fn add(&mut self, gate: NodeGate, moved: u64, read: u64) {
         let Circuit { nodes, links, lists, .. } = &mut self.circuit;
         let (id, start) = (nodes.len() as NodeId, lists.len() as u32);
         for wire in members(read & !moved) {
@@ -396,7 +396,7 @@ impl Fuser {
         self.leave_x_basis(u64::MAX);
         if self.circuit.nodes.is_empty() && (self.circuit.scale != ONE || !self.circuit.links.is_empty()) {
             // Phases are settled by the last pass, so there must be one.
-            self.add(Gate::Nothing, 0, 0);
+            self.add(NodeGate::Nothing, 0, 0);
         }
         for (qubit, wire) in (0..).zip(&self.wires) {
             if let Some(last) = wire.readers.last().copied().or(wire.mover) {

@@ -1,7 +1,7 @@
 //! Estimates what a pass's stages cost, leaving out the gates that cost the same however they are grouped.
 
 use super::circuit::{Circuit, Node};
-use super::cut::{Group, Kind};
+use super::cut::{Group, StageKind};
 use crate::plan::Costs;
 
 /// One step on every amplitude takes the place of this many steps on one wire each.
@@ -25,7 +25,7 @@ pub fn cost(circuit: &Circuit, groups: &[Group], ends: Ends, costs: Costs) -> us
         pending = if is_not { pending & !node.moved } else { pending | node.moved };
         is_not && is_due
     };
-    let is_in_registers = |group: Option<&Group>| group.is_some_and(|group| group.kind == Kind::Registers);
+    let is_in_registers = |group: Option<&Group>| group.is_some_and(|group| group.kind == StageKind::Registers);
 
     let mut total = 0;
     for (i, group) in groups.iter().enumerate() {
@@ -33,9 +33,9 @@ pub fn cost(circuit: &Circuit, groups: &[Group], ends: Ends, costs: Costs) -> us
         let num_nots = nodes.clone().filter(|node| node.not_controls().is_some()).count();
         let num_phases = nodes.filter(|node| needs_phase(node)).count();
         total += match group.kind {
-            Kind::Registers => costs.stage + costs.step * (num_nots + num_phases),
-            Kind::Chain | Kind::Whole => costs.stage,
-            Kind::Logic => {
+            StageKind::Registers => costs.stage + costs.step * (num_nots + num_phases),
+            StageKind::Chain | StageKind::Whole => costs.stage,
+            StageKind::Logic => {
                 // Its phases join the stage in registers before it, and its NOTs the one after, if there are such.
                 let adds_before = num_phases > 0 && !is_in_registers(groups[..i].last());
                 let adds_after = i + 1 < groups.len() && !is_in_registers(groups.get(i + 1));
@@ -46,6 +46,7 @@ pub fn cost(circuit: &Circuit, groups: &[Group], ends: Ends, costs: Costs) -> us
         };
     }
     // Only a stage in registers stores straight to memory, and only if it holds no wire that is stored as pinned.
-    let stores = groups.last().is_some_and(|last| last.kind == Kind::Registers && last.moved & ends.stored_pinned == 0);
+    let stores =
+        groups.last().is_some_and(|last| last.kind == StageKind::Registers && last.moved & ends.stored_pinned == 0);
     total + if stores { 0 } else { costs.stage }
 }

@@ -1,6 +1,6 @@
 //! Divides the nodes of one pass into stages: greedily, several times over with some noise, keeping the cheapest.
 
-use super::circuit::{Circuit, Gate, Node, NodeId};
+use super::circuit::{Circuit, Node, NodeGate, NodeId};
 use super::cones::{Cones, NodeSet, Survey};
 use super::cost::{Ends, cost};
 use super::route::Visit;
@@ -13,7 +13,7 @@ const WINDOW: usize = 96;
 const LOGIC_WINDOW: usize = 4 * WINDOW;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum StageKind {
     Registers,
     Logic,
     Chain,
@@ -29,11 +29,11 @@ enum Nots {
     AsLogic,
 }
 
-impl Kind {
+impl StageKind {
     fn of(node: &Node) -> Self {
         match &node.gate {
             gate if gate.plain_matrix().is_some_and(|(targets, _)| targets.len() == 2) => Self::Chain,
-            Gate::Wide(_) => Self::Whole,
+            NodeGate::Wide(_) => Self::Whole,
             _ => Self::Registers,
         }
     }
@@ -41,7 +41,7 @@ impl Kind {
 
 /// The nodes of one stage, in an order in which they can run.
 pub struct Group {
-    pub kind: Kind,
+    pub kind: StageKind,
     pub moved: u64,
     pub nodes: Vec<NodeId>,
 }
@@ -93,14 +93,14 @@ impl Cutter<'_> {
 
     fn run(mut self, survey: &mut Survey) -> Vec<Group> {
         let (mut groups, mut left) = (Vec::new(), self.visit.nodes.as_slice());
-        let has_wide = left.iter().any(|&id| matches!(self.circuit.node(id).gate, Gate::Wide(_)));
+        let has_wide = left.iter().any(|&id| matches!(self.circuit.node(id).gate, NodeGate::Wide(_)));
         loop {
             left = &left[left.iter().take_while(|&&id| self.done.contains(id)).count()..];
             if left.is_empty() {
                 return groups;
             }
             let window = &left[..left.len().min(WINDOW)];
-            let follows_logic = groups.last().is_some_and(|last: &Group| last.kind == Kind::Logic);
+            let follows_logic = groups.last().is_some_and(|last: &Group| last.kind == StageKind::Logic);
             let whole = if has_wide { self.whole(window) } else { None };
             let Some(group) = whole
                 .or_else(|| self.logic(left, follows_logic))
@@ -114,16 +114,16 @@ impl Cutter<'_> {
         }
     }
 
-    fn group(&self, kind: Kind, nodes: Vec<NodeId>) -> Option<Group> {
+    fn group(&self, kind: StageKind, nodes: Vec<NodeId>) -> Option<Group> {
         let moved = nodes.iter().fold(0, |moved, &id| moved | self.circuit.node(id).moved);
         (!nodes.is_empty()).then_some(Group { kind, moved, nodes })
     }
 
     /// Such a node takes a stage whenever it runs, so it runs as soon as it can.
     fn whole(&self, window: &[NodeId]) -> Option<Group> {
-        let is_whole = |id| Kind::of(self.circuit.node(id)) == Kind::Whole && !self.suits_logic(id);
+        let is_whole = |id| StageKind::of(self.circuit.node(id)) == StageKind::Whole && !self.suits_logic(id);
         let id = *window.iter().find(|&&id| is_whole(id) && self.is_ready(id))?;
-        self.group(Kind::Whole, vec![id])
+        self.group(StageKind::Whole, vec![id])
     }
 
     fn suits_logic(&self, id: NodeId) -> bool {
@@ -145,9 +145,9 @@ impl Cutter<'_> {
             }
         }
         nodes.iter().for_each(|&id| self.done.toggle(id));
-        let has_wide = nodes.iter().any(|&id| Kind::of(self.circuit.node(id)) == Kind::Whole);
+        let has_wide = nodes.iter().any(|&id| StageKind::of(self.circuit.node(id)) == StageKind::Whole);
         let is_worthwhile = has_wide || self.nots == Nots::AsLogic || (nodes.len() > 1 && !follows_logic);
-        self.group(Kind::Logic, nodes).filter(|_| is_worthwhile)
+        self.group(StageKind::Logic, nodes).filter(|_| is_worthwhile)
     }
 
     fn registers(&mut self, survey: &mut Survey, window: &[NodeId]) -> Option<Group> {
@@ -156,15 +156,15 @@ impl Cutter<'_> {
         let waiting = window.iter().copied().filter(|&id| !self.done.contains(id));
         let admits_nots = self.nots != Nots::AsLogic;
         let admits = |node: &Node, cone| {
-            !matches!(node.gate, Gate::Wide(_)) && fits(cone) && (admits_nots || node.not_controls().is_none())
+            !matches!(node.gate, NodeGate::Wide(_)) && fits(cone) && (admits_nots || node.not_controls().is_none())
         };
         survey.run(self.circuit, &self.done, waiting, self.visit.tile, admits);
-        if survey.ids.iter().all(|&id| matches!(self.circuit.node(id).gate, Gate::Nothing)) {
+        if survey.ids.iter().all(|&id| matches!(self.circuit.node(id).gate, NodeGate::Nothing)) {
             survey.ids.iter().for_each(|&id| self.done.toggle(id));
             return None;
         }
         // NOTs that can run as logic do not count towards the choice of wires.
-        let counts = |id| !self.suits_logic(id) && !matches!(self.circuit.node(id).gate, Gate::Nothing);
+        let counts = |id| !self.suits_logic(id) && !matches!(self.circuit.node(id).gate, NodeGate::Nothing);
         let defers_nots = self.nots == Nots::Either && survey.ids.iter().any(|&id| counts(id));
         let counted = survey.ids.iter().zip(&survey.cones).filter(|&(&id, _)| !defers_nots || counts(id));
         let cones: Vec<u64> = counted.map(|(_, &cone)| cone).collect();
@@ -173,7 +173,7 @@ impl Cutter<'_> {
         if defers_nots {
             self.drop_trailing_nots(&mut nodes);
         }
-        self.group(Kind::Registers, nodes)
+        self.group(StageKind::Registers, nodes)
     }
 
     /// Leaves out the NOTs that nothing else here waits for, unless they are a few that end the pass.
@@ -198,12 +198,13 @@ impl Cutter<'_> {
     }
 
     fn chain(&mut self, window: &[NodeId]) -> Option<Group> {
-        let is_pair = |&id: &NodeId| !self.done.contains(id) && Kind::of(self.circuit.node(id)) == Kind::Chain;
+        let is_pair =
+            |&id: &NodeId| !self.done.contains(id) && StageKind::of(self.circuit.node(id)) == StageKind::Chain;
         // A chain is found near the front or not at all.
         let pairs: Vec<_> = window.iter().copied().filter(is_pair).take(2 * members(self.visit.tile).count()).collect();
         let mut best = (0, Vec::new());
         self.extend_chain(&pairs, &mut Vec::new(), 0, &mut best);
-        self.group(Kind::Chain, best.1)
+        self.group(StageKind::Chain, best.1)
     }
 
     /// Tries every way to continue `chain`, which has moved the wires in `seen`, and keeps the longest.

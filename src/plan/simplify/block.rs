@@ -27,7 +27,7 @@ struct Table {
 }
 
 /// The run is `controlled`, in order, and then `common`.
-struct Factors {
+struct RunFactors {
     controlled: SmallVec<[(Pattern, Single); 4]>,
     common: Single,
     /// How many of `controlled` are more than a phase.
@@ -115,7 +115,7 @@ fn anchor(draft: &Draft, wire: u8, first: usize) -> Option<usize> {
     Some(anchor)
 }
 
-fn replace(draft: &mut Draft, wire: u8, run: &[usize], anchor: usize, factors: &Factors) {
+fn replace(draft: &mut Draft, wire: u8, run: &[usize], anchor: usize, factors: &RunFactors) {
     let (tolerance, before) = (draft.tolerance, draft.gate_before(run[run.len() - 1], wire));
     run.iter().copied().chain(before.map(|gate| gate.0)).for_each(|position| draft.pieces[position] = Piece::Removed);
 
@@ -162,7 +162,7 @@ impl Table {
     }
 
     /// The fewest factors from any corner.
-    fn factors(&self, tolerance: Tolerance) -> Option<Factors> {
+    fn factors(&self, tolerance: Tolerance) -> Option<RunFactors> {
         // For each corner, the controls that do something there on their own.
         let mut narrow_gates = [0; 1 << MAX_CONTROLS];
         for corner in 0..self.matrices.len() {
@@ -181,7 +181,7 @@ impl Table {
     }
 
     /// None if more than two factors are more than a phase.
-    fn factors_from(&self, corner: usize, tolerance: Tolerance) -> Option<Factors> {
+    fn factors_from(&self, corner: usize, tolerance: Tolerance) -> Option<RunFactors> {
         let common = self.matrices[corner];
         let (undo, mut controlled, mut gates) = (common.inverse(), SmallVec::<[(Pattern, Single); 4]>::new(), 0);
         for subset in 1..self.matrices.len() {
@@ -198,6 +198,6 @@ impl Table {
                 controlled.push((Pattern { mask, value: index & mask }, factor));
             }
         }
-        Some(Factors { controlled, common, gates })
+        Some(RunFactors { controlled, common, gates })
     }
 }

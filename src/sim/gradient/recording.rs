@@ -22,7 +22,7 @@ const WIDE_ROUNDINGS: f64 = 64.0;
 /// Hears of every change to a register before it is made. An error refuses the change.
 #[derive(Default)]
 pub struct Recording {
-    phase: Phase,
+    phase: RecordingStatus,
     deployment: Deployment,
     /// From the first gate with an angle. Those before it are never undone.
     pub(super) entries: Vec<Entry>,
@@ -39,7 +39,7 @@ pub struct Recording {
 }
 
 #[derive(Default, PartialEq)]
-enum Phase {
+enum RecordingStatus {
     #[default]
     Active,
     Stopped,
@@ -63,18 +63,19 @@ impl Recording {
     /// Any change but a gate. `what` is a noun phrase such as "a measurement".
     pub fn interrupt(&mut self, what: &str) -> Result<()> {
         ensure!(
-            self.phase != Phase::Active,
+            self.phase != RecordingStatus::Active,
             "This Qureg is being recorded, and a gradient cannot pass through {what}. Only unitary gates are allowed \
              until stopRecordingQureg."
         );
-        if self.phase == Phase::Stopped {
-            *self = Self { phase: Phase::Outdated(what.into()), num_angles: self.num_angles, ..Self::default() };
+        if self.phase == RecordingStatus::Stopped {
+            *self =
+                Self { phase: RecordingStatus::Outdated(what.into()), num_angles: self.num_angles, ..Self::default() };
         }
         Ok(())
     }
 
     pub(super) fn require_whole(&self) -> Result<()> {
-        if let Phase::Outdated(what) = &self.phase {
+        if let RecordingStatus::Outdated(what) = &self.phase {
             return Err(invalid!(
                 "This Qureg was changed by {what} after stopRecordingQureg, so its recording no longer ends in its \
                  state. Calculate the gradient first, or record again."
@@ -126,7 +127,7 @@ impl Recording {
     }
 
     fn is_keeping(&self) -> bool {
-        self.phase == Phase::Active && self.num_angles > 0
+        self.phase == RecordingStatus::Active && self.num_angles > 0
     }
 }
 
@@ -141,9 +142,9 @@ impl Register {
     }
 
     pub fn stop_recording(&mut self) -> Result<()> {
-        let recording = self.recording.as_mut().filter(|recording| recording.phase == Phase::Active);
+        let recording = self.recording.as_mut().filter(|recording| recording.phase == RecordingStatus::Active);
         recording.ok_or_else(|| invalid!("This Qureg is not being recorded. Call startRecordingQureg first."))?.phase =
-            Phase::Stopped;
+            RecordingStatus::Stopped;
         Ok(())
     }
 
@@ -155,10 +156,10 @@ impl Register {
     pub(in crate::sim) fn act_and_record(&mut self, gate: Lowered, generator: Option<Generator>) -> Result<()> {
         let Some(mut recording) = self.recording.take() else { return self.act(Side::Both, gate) };
         let act = || {
-            if recording.phase != Phase::Active {
+            if recording.phase != RecordingStatus::Active {
                 recording.interrupt("a gate")?;
             }
-            if recording.phase != Phase::Active || recording.num_angles == 0 && generator.is_none() {
+            if recording.phase != RecordingStatus::Active || recording.num_angles == 0 && generator.is_none() {
                 return self.act(Side::Both, gate);
             }
             let entry = recording.prepare(&gate, generator)?;

@@ -45,7 +45,7 @@ pub fn lines(text: &str) -> impl Iterator<Item = Spot<'_>> + Clone {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Kind {
+pub enum ItemKind {
     Coefficient(Coefficient),
     String(PauliString),
     Sign { negative: bool },
@@ -67,7 +67,7 @@ pub enum Gap {
 
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
-    pub kind: Kind,
+    pub kind: ItemKind,
     pub spot: Spot<'a>,
     pub gap: Gap,
     /// The brackets that are open here, and the fewest that were since the item before.
@@ -80,13 +80,13 @@ pub struct Items<'a, Lines> {
     spot: Spot<'a>,
     order: QubitZero,
     depth: i64,
-    previous: Kind,
+    previous: ItemKind,
     has_indexed: bool,
 }
 
 impl<'a, Lines: Iterator<Item = Spot<'a>>> Items<'a, Lines> {
     pub fn new(lines: Lines, order: QubitZero) -> Self {
-        Self { lines, spot: Spot::default(), order, depth: 0, previous: Kind::End, has_indexed: false }
+        Self { lines, spot: Spot::default(), order, depth: 0, previous: ItemKind::End, has_indexed: false }
     }
 
     pub fn next(&mut self) -> Result<Item<'a>> {
@@ -101,7 +101,9 @@ impl<'a, Lines: Iterator<Item = Spot<'a>>> Items<'a, Lines> {
                 (gap, punctuation) = (Gap::Line, None);
                 match self.lines.find(|line| !line.rest.is_empty()) {
                     Some(line) => self.spot = line,
-                    None => return Ok(Item { kind: Kind::End, spot: self.spot, gap, depth: self.depth, least_depth }),
+                    None => {
+                        return Ok(Item { kind: ItemKind::End, spot: self.spot, gap, depth: self.depth, least_depth });
+                    }
                 }
                 continue;
             };
@@ -109,7 +111,7 @@ impl<'a, Lines: Iterator<Item = Spot<'a>>> Items<'a, Lines> {
             if let Some(kind) = self.item(&mut cursor, gap, punctuation).map_err(|cause| spot.refuse(cause))? {
                 if sign.sign().is_some() {
                     let is_tight = gap == Gap::Space && !is_spaced && punctuation.is_none();
-                    let is_operator = is_tight || sign.sees(is_space) || matches!(kind, Kind::Sign { .. });
+                    let is_operator = is_tight || sign.sees(is_space) || matches!(kind, ItemKind::Sign { .. });
                     gap = gap.max(if is_operator { Gap::Operator } else { Gap::Sign });
                 }
                 (self.previous, self.spot.rest) = (kind, cursor.0);
@@ -132,9 +134,9 @@ impl<'a, Lines: Iterator<Item = Spot<'a>>> Items<'a, Lines> {
         }
     }
 
-    fn item(&mut self, cursor: &mut Cursor<'a>, gap: Gap, punctuation: Option<char>) -> Parsed<Option<Kind>> {
+    fn item(&mut self, cursor: &mut Cursor<'a>, gap: Gap, punctuation: Option<char>) -> Parsed<Option<ItemKind>> {
         let is_in_brackets = matches!(punctuation, Some('(' | '[' | '{' | '*'));
-        let after_coefficient = matches!(self.previous, Kind::Coefficient(_)) && gap < Gap::Line && !is_in_brackets;
+        let after_coefficient = matches!(self.previous, ItemKind::Coefficient(_)) && gap < Gap::Line && !is_in_brackets;
         let mut ahead = *cursor;
         if let Some(string) = ahead.string(self.order, after_coefficient)?
             && !ahead.past_spaces().sees(|c| c.is_ascii_digit() && after_coefficient && is_digits(ahead.since(*cursor)))
@@ -144,23 +146,24 @@ impl<'a, Lines: Iterator<Item = Spot<'a>>> Items<'a, Lines> {
             if is_label && cursor.0.chars().nth(1).is_some_and(is_space) && is_digits(&ahead.since(*cursor)[1..]) {
                 let string = Cursor(&cursor.0[..1]).string(self.order, false)?;
                 cursor.0 = &cursor.0[1..];
-                return Ok(string.map(Kind::String));
+                return Ok(string.map(ItemKind::String));
             }
             self.has_indexed |= string.spelling == Spelling::Indexed;
             *cursor = ahead;
-            return Ok(Some(Kind::String(string)));
+            return Ok(Some(ItemKind::String(string)));
         }
         if let Some(coefficient) = self.coefficient(cursor, punctuation)? {
-            return Ok(Some(Kind::Coefficient(coefficient)));
+            return Ok(Some(ItemKind::Coefficient(coefficient)));
         }
-        Ok(cursor.sign().map(|negative| Kind::Sign { negative }))
+        Ok(cursor.sign().map(|negative| ItemKind::Sign { negative }))
     }
 
     /// A comma between digits marks decimals unless commas separate the columns, as in "1,2,XX" and "1,1103".
     fn coefficient(&self, cursor: &mut Cursor<'a>, punctuation: Option<char>) -> Parsed<Option<Coefficient>> {
         let start = *cursor;
         let coefficient = cursor.coefficient(punctuation != Some(','))?;
-        let after_label = matches!(self.previous, Kind::String(_)) && self.spot.line.trim_start().len() > start.0.len();
+        let after_label =
+            matches!(self.previous, ItemKind::String(_)) && self.spot.line.trim_start().len() > start.0.len();
         let is_separator = cursor.past_spaces().peek().map_or(!after_label, |c| c == ',');
         if is_separator && coefficient.is_some_and(|coefficient| coefficient.mark >= Mark::Comma) {
             *cursor = start;

@@ -10,7 +10,7 @@
 //! ```
 
 use super::coefficient::{Coefficient, Mark};
-use super::items::{self, Gap, Item, Items, Kind, Spot};
+use super::items::{self, Gap, Item, ItemKind, Items, Spot};
 use super::strings::{PauliString, Spelling};
 use super::{ParsedSum, QubitZero, titles};
 use crate::error::Result;
@@ -33,10 +33,10 @@ pub fn read(text: &str, order: QubitZero) -> Result<ParsedSum> {
     let mut depth = i64::MAX;
     loop {
         let next = reader.next;
-        if next.least_depth > depth || next.least_depth < 0 || matches!(next.kind, Kind::End) && next.depth != 0 {
+        if next.least_depth > depth || next.least_depth < 0 || matches!(next.kind, ItemKind::End) && next.depth != 0 {
             return Err(next.spot.refuse(BRACKETS));
         }
-        if matches!(next.kind, Kind::End) {
+        if matches!(next.kind, ItemKind::End) {
             break;
         }
         (depth, reader.floor) = (next.depth, next.least_depth);
@@ -74,23 +74,23 @@ impl<'a, Lines: Iterator<Item = Spot<'a>>> Reader<'a, Lines> {
     fn term(&mut self) -> Result<()> {
         let mut first = self.advance()?;
         let (gap, mut sign) = (first.gap, None);
-        if let Kind::Sign { negative } = first.kind {
+        if let ItemKind::Sign { negative } = first.kind {
             (sign, first) = (Some(if negative { -Amp::ONE } else { Amp::ONE }), self.advance()?);
         }
         let signed = |value: Amp| if sign == Some(-Amp::ONE) { -value } else { value };
         match first.kind {
-            Kind::End | Kind::Sign { .. } => Err(first.spot.refuse("a term must follow the sign")),
+            ItemKind::End | ItemKind::Sign { .. } => Err(first.spot.refuse("a term must follow the sign")),
             _ if gap == Gap::Space => Err(first.spot.refuse(
                 "more follows a whole term; give one coefficient a term, with indices beside their Paulis as in Z0 Z1",
             )),
-            Kind::Coefficient(coefficient) => {
+            ItemKind::Coefficient(coefficient) => {
                 self.seen.note_coefficient(coefficient, first.spot);
                 let string = self.string_after(first, gap)?;
                 self.push(string, signed(coefficient.value))
             }
-            Kind::String(string) => {
+            ItemKind::String(string) => {
                 self.seen.note_string(string, first.spot)?;
-                if matches!(self.next.kind, Kind::String(_)) && sign.is_none() && self.next.gap >= Gap::Comma {
+                if matches!(self.next.kind, ItemKind::String(_)) && sign.is_none() && self.next.gap >= Gap::Comma {
                     return self.columns(string.paulis, first.spot);
                 }
                 let coefficient = self.coefficient_after(string, first.spot, sign.is_some())?;
@@ -102,20 +102,22 @@ impl<'a, Lines: Iterator<Item = Spot<'a>>> Reader<'a, Lines> {
     fn string_after(&mut self, coefficient: Item<'a>, gap: Gap) -> Result<Paulis> {
         let (spot, next) = (coefficient.spot, self.next);
         match next.kind {
-            Kind::String(string) => {
+            ItemKind::String(string) => {
                 self.advance()?;
                 self.seen.note_string(string, next.spot)?;
                 self.seen.spans_lines |= next.gap == Gap::Line;
-                if next.gap == Gap::Line && matches!(self.next.kind, Kind::Coefficient(_)) && self.next.gap < Gap::Line
+                if next.gap == Gap::Line
+                    && matches!(self.next.kind, ItemKind::Coefficient(_))
+                    && self.next.gap < Gap::Line
                 {
                     return Err(spot.refuse(NO_PAULIS));
                 }
                 Ok(string.paulis)
             }
-            Kind::Coefficient(_) if next.gap < Gap::Line => Err(spot.refuse(TWO_NUMBERS)),
+            ItemKind::Coefficient(_) if next.gap < Gap::Line => Err(spot.refuse(TWO_NUMBERS)),
             _ if next.depth > coefficient.depth => Err(spot.refuse(BRACKETS)),
             // A whole number on a line of its own may be a count, and a last I may have been meant as a Pauli.
-            Kind::Coefficient(_) | Kind::Sign { .. } | Kind::End if gap >= Gap::Line => {
+            ItemKind::Coefficient(_) | ItemKind::Sign { .. } | ItemKind::End if gap >= Gap::Line => {
                 let text = spot.rest.trim_end();
                 if text.bytes().all(|byte| byte.is_ascii_digit())
                     || text.split(' ').next().is_some_and(|number| number.ends_with('I'))
@@ -132,11 +134,11 @@ impl<'a, Lines: Iterator<Item = Spot<'a>>> Reader<'a, Lines> {
     fn coefficient_after(&mut self, string: PauliString, spot: Spot<'a>, is_signed: bool) -> Result<Amp> {
         let next = self.next;
         let is_own = if is_signed { next.gap == Gap::Space } else { next.gap < Gap::Operator };
-        if let Kind::Coefficient(coefficient) = next.kind
+        if let ItemKind::Coefficient(coefficient) = next.kind
             && is_own
         {
             self.advance()?;
-            if next.gap == Gap::Line && matches!(self.next.kind, Kind::String(_)) && self.next.gap < Gap::Line {
+            if next.gap == Gap::Line && matches!(self.next.kind, ItemKind::String(_)) && self.next.gap < Gap::Line {
                 return Err(spot.refuse(NO_COEFFICIENT));
             }
             self.seen.note_coefficient(coefficient, next.spot);
@@ -145,7 +147,7 @@ impl<'a, Lines: Iterator<Item = Spot<'a>>> Reader<'a, Lines> {
         }
         let is_indexed = string.spelling == Spelling::Indexed;
         let opens_expression = match next.kind {
-            Kind::End => is_indexed,
+            ItemKind::End => is_indexed,
             _ => next.gap == Gap::Operator && (is_indexed || next.spot.number == spot.number),
         };
         if is_signed || opens_expression && self.sum.strings.is_empty() {
@@ -160,20 +162,20 @@ impl<'a, Lines: Iterator<Item = Spot<'a>>> Reader<'a, Lines> {
             return Err(spot.refuse(NO_COEFFICIENT));
         }
         self.push(first, Amp::ZERO)?;
-        while let Kind::String(string) = self.next.kind {
+        while let ItemKind::String(string) = self.next.kind {
             self.seen.note_string(string, self.next.spot)?;
             self.push(string.paulis, Amp::ZERO)?;
             self.advance()?;
         }
         let mut count = 0;
-        while let Kind::Coefficient(coefficient) = self.next.kind {
+        while let ItemKind::Coefficient(coefficient) = self.next.kind {
             self.seen.note_coefficient(coefficient, self.next.spot);
             self.sum.coefficients.get_mut(count).into_iter().for_each(|value| *value = coefficient.value);
             count += 1;
             self.advance()?;
         }
         match self.sum.strings.len() {
-            strings if strings == count && matches!(self.next.kind, Kind::End) => Ok(()),
+            strings if strings == count && matches!(self.next.kind, ItemKind::End) => Ok(()),
             strings => Err(spot.refuse(format!("{NO_COEFFICIENT}, but here {strings} strings have {count}"))),
         }
     }

@@ -3,7 +3,7 @@
 
 use super::QubitZero;
 use super::cursor::{Cursor, QUOTES};
-use super::items::{Items, Kind, Spot, is_not_finite};
+use super::items::{ItemKind, Items, Spot, is_not_finite};
 use super::strings::{Spelling, is_pauli_letter};
 use crate::error::Result;
 use std::iter::once;
@@ -53,12 +53,12 @@ fn contents(line: Spot) -> Option<Contents> {
     loop {
         let item = items.next().ok()?;
         match item.kind {
-            Kind::Coefficient(_) | Kind::Sign { .. } => has_number = true,
-            Kind::String(string) => {
+            ItemKind::Coefficient(_) | ItemKind::Sign { .. } => has_number = true,
+            ItemKind::String(string) => {
                 (has_string, has_number) = (true, has_number || string.spelling == Spelling::Indexed)
             }
-            Kind::End if has_number && has_string || item.depth > 0 => return Some(Contents::Terms),
-            Kind::End => return Some(if has_number || has_string { Contents::Parts } else { Contents::Nothing }),
+            ItemKind::End if has_number && has_string || item.depth > 0 => return Some(Contents::Terms),
+            ItemKind::End => return Some(if has_number || has_string { Contents::Parts } else { Contents::Nothing }),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Branches, loops and switches, as jumps. Each `begin` is closed by [`Builder::end`].
 
-use super::expression::{Expr, Node, Variable};
+use super::expression::{Expr, ExpressionNode, Variable};
 use super::value::{Binary, Unary};
 use super::{Builder, Instruction, MAX_OPEN_BLOCKS};
 use crate::error::Result;
@@ -10,13 +10,13 @@ use std::collections::HashSet;
 /// Where a jump goes until its block ends, and where the program's end is.
 pub(super) const END: usize = usize::MAX;
 
-pub(super) struct Block {
-    kind: Kind,
+pub(super) struct ControlBlock {
+    kind: BlockKind,
     /// The jumps that go to its end.
     exits: Vec<usize>,
 }
 
-enum Kind {
+enum BlockKind {
     If,
     Else,
     Loop { top: usize, step: Option<(Variable, Expr)>, continues: Vec<usize>, outer_repeats: u64 },
@@ -27,14 +27,14 @@ enum Kind {
 impl Builder {
     pub fn begin_if(&mut self, condition: Expr) -> Result<()> {
         let exit = self.jump(Some(condition))?;
-        self.open(Kind::If, vec![exit])
+        self.open(BlockKind::If, vec![exit])
     }
 
     pub fn begin_else(&mut self) -> Result<()> {
-        ensure!(matches!(self.innermost(), Some(Kind::If)), "An 'else' must follow an 'if'.");
+        ensure!(matches!(self.innermost(), Some(BlockKind::If)), "An 'else' must follow an 'if'.");
         let exit = self.jump(None)?;
         self.end()?;
-        self.open(Kind::Else, vec![exit])
+        self.open(BlockKind::Else, vec![exit])
     }
 
     pub fn begin_while(&mut self, condition: Expr) -> Result<()> {
@@ -65,7 +65,7 @@ impl Builder {
             self.assign(variable, value)?;
         }
         let [first, step, last] = [first, 1, self.program.num_variables as i128 - 1].map(Expr::integer);
-        Ok(self.begin_for_range(first, step, last)?.then(Node::VariableAt))
+        Ok(self.begin_for_range(first, step, last)?.then(ExpressionNode::VariableAt))
     }
 
     pub fn break_loop(&mut self) -> Result<()> {
@@ -80,11 +80,12 @@ impl Builder {
     pub fn begin_switch(&mut self, value: Expr) -> Result<()> {
         let variable = self.variable();
         self.assign(variable, value)?;
-        self.open(Kind::Switch { value: variable, labels: HashSet::new(), has_default: false }, Vec::new())
+        self.open(BlockKind::Switch { value: variable, labels: HashSet::new(), has_default: false }, Vec::new())
     }
 
     pub fn begin_case(&mut self, values: &[i128]) -> Result<()> {
-        let Some(Block { kind: Kind::Switch { value, labels, has_default: false }, .. }) = self.blocks.last_mut()
+        let Some(ControlBlock { kind: BlockKind::Switch { value, labels, has_default: false }, .. }) =
+            self.blocks.last_mut()
         else {
             return Err(invalid!("A 'case' must stand in a 'switch', before its 'default'."));
         };
@@ -93,7 +94,7 @@ impl Builder {
         }
         let tests = values.iter().map(|&label| Expr::from(*value).binary(Binary::Equal, Expr::integer(label)));
         let condition = tests.reduce(|any, test| any.binary(Binary::Or, test)).unwrap_or(Expr::integer(0));
-        self.open(Kind::Case, Vec::new())?;
+        self.open(BlockKind::Case, Vec::new())?;
         let exit = self.jump(Some(condition))?;
         self.blocks.last_mut().into_iter().for_each(|case| case.exits.push(exit));
         Ok(())
@@ -101,18 +102,21 @@ impl Builder {
 
     pub fn begin_default(&mut self) -> Result<()> {
         match self.blocks.last_mut() {
-            Some(Block { kind: Kind::Switch { has_default: has_default @ false, .. }, .. }) => *has_default = true,
+            Some(ControlBlock { kind: BlockKind::Switch { has_default: has_default @ false, .. }, .. }) => {
+                *has_default = true
+            }
             _ => return Err(invalid!("A 'default' must stand in a 'switch', once.")),
         }
-        self.open(Kind::Case, Vec::new())
+        self.open(BlockKind::Case, Vec::new())
     }
 
     /// Closes the innermost block.
     pub fn end(&mut self) -> Result<()> {
-        let leaving_case = matches!(self.innermost(), Some(Kind::Case)).then(|| self.jump(None)).transpose()?;
-        let Block { kind, exits } = self.blocks.pop().ok_or_else(|| invalid!("No block of the program is open."))?;
+        let leaving_case = matches!(self.innermost(), Some(BlockKind::Case)).then(|| self.jump(None)).transpose()?;
+        let ControlBlock { kind, exits } =
+            self.blocks.pop().ok_or_else(|| invalid!("No block of the program is open."))?;
         self.blocks.last_mut().into_iter().for_each(|switch| switch.exits.extend(leaving_case));
-        if let Kind::Loop { top, step, continues, outer_repeats } = kind {
+        if let BlockKind::Loop { top, step, continues, outer_repeats } = kind {
             self.land(&continues);
             let is_while = step.is_none();
             if let Some((counter, step)) = step {
@@ -126,33 +130,36 @@ impl Builder {
     }
 
     pub(super) fn require_open(&self) -> Result<()> {
-        ensure!(!matches!(self.innermost(), Some(Kind::Switch { .. })), "A 'switch' holds only cases and a default.");
+        ensure!(
+            !matches!(self.innermost(), Some(BlockKind::Switch { .. })),
+            "A 'switch' holds only cases and a default."
+        );
         Ok(())
     }
 
-    fn innermost(&self) -> Option<&Kind> {
+    fn innermost(&self) -> Option<&BlockKind> {
         self.blocks.last().map(|block| &block.kind)
     }
 
-    fn open(&mut self, kind: Kind, exits: Vec<usize>) -> Result<()> {
+    fn open(&mut self, kind: BlockKind, exits: Vec<usize>) -> Result<()> {
         ensure!(self.blocks.len() < MAX_OPEN_BLOCKS, "Blocks nest deeper than the limit of {MAX_OPEN_BLOCKS}.");
-        self.blocks.push(Block { kind, exits });
+        self.blocks.push(ControlBlock { kind, exits });
         Ok(())
     }
 
     fn begin_loop(&mut self, condition: Expr, step: Option<(Variable, Expr)>, known_turns: u64) -> Result<()> {
         let top = self.jump(Some(condition))?;
-        self.open(Kind::Loop { top, step, continues: Vec::new(), outer_repeats: self.repeats }, vec![top])?;
+        self.open(BlockKind::Loop { top, step, continues: Vec::new(), outer_repeats: self.repeats }, vec![top])?;
         self.repeats = self.repeats.saturating_mul(known_turns);
         Ok(())
     }
 
     fn leave_turn(&mut self, goes_on: bool) -> Result<()> {
-        let jumps = self.blocks.iter().rposition(|block| matches!(block.kind, Kind::Loop { .. }));
+        let jumps = self.blocks.iter().rposition(|block| matches!(block.kind, BlockKind::Loop { .. }));
         let level = jumps.ok_or_else(|| invalid!("A 'break' or 'continue' must stand in a loop."))?;
         let jump = self.jump(None)?;
         match &mut self.blocks[level] {
-            Block { kind: Kind::Loop { continues, .. }, .. } if goes_on => continues.push(jump),
+            ControlBlock { kind: BlockKind::Loop { continues, .. }, .. } if goes_on => continues.push(jump),
             block => block.exits.push(jump),
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! Making a program one instruction at a time. All that can be checked without running it is checked here.
 
-use super::blocks::Block;
+use super::blocks::ControlBlock;
 use super::expression::{Expr, Variable};
-use super::standard::{self, Shape};
+use super::standard::{self, Signature};
 use super::{Body, Call, Callee, Channel, Custom, Instruction, Modifiers, Program, Readout, Wire};
 use super::{MAX_BITS, MAX_DEPTH, MAX_QUBITS, MAX_SIZE, MAX_STEPS};
 use crate::error::Result;
@@ -34,7 +34,7 @@ pub enum Operation<'a> {
 pub struct Builder {
     pub(super) program: Program,
     /// Those that are open, outermost first.
-    pub(super) blocks: Vec<Block>,
+    pub(super) blocks: Vec<ControlBlock>,
     /// How often the open loops are known to repeat an instruction.
     pub(super) repeats: u64,
     /// Where in the source the next instructions stand.
@@ -215,7 +215,7 @@ impl Builder {
 
     fn steps_of(&self, call: &Call) -> u64 {
         let once = match call.gate {
-            Callee::Standard(gate) if matches!(gate.shape, Shape::Rotation(_) | Shape::PhaseShift) => return 1,
+            Callee::Standard(gate) if matches!(gate.shape, Signature::Rotation(_) | Signature::PhaseShift) => return 1,
             Callee::Standard(_) => 1,
             Callee::Custom(number) => self.program.gates[number].num_steps,
         };

@@ -4,7 +4,7 @@
 
 use super::frame::{Event, Frame};
 use super::gates::{Bound, Machine, string};
-use super::standard::Shape;
+use super::standard::Signature;
 use super::{Body, Call, Callee, Instruction, Program};
 use crate::error::Result;
 use crate::qubits::{Pattern, bit};
@@ -39,10 +39,10 @@ impl Program {
             && match call.gate {
                 Callee::Custom(number) => self.gates[number].is_classical,
                 Callee::Standard(gate) => match gate.shape {
-                    Shape::Rotation(letters) => is_diagonal(letters),
-                    Shape::Fixed(_) | Shape::Angles(..) | Shape::Either(_) => false,
-                    Shape::Identity(_) | Shape::Pauli(_) | Shape::Swap => true,
-                    Shape::Phase(_) | Shape::PhaseShift | Shape::GlobalPhase => true,
+                    Signature::Rotation(letters) => is_diagonal(letters),
+                    Signature::Fixed(_) | Signature::Angles(..) | Signature::Either(_) => false,
+                    Signature::Identity(_) | Signature::Pauli(_) | Signature::Swap => true,
+                    Signature::Phase(_) | Signature::PhaseShift | Signature::GlobalPhase => true,
                 },
             }
     }
@@ -54,8 +54,8 @@ impl Machine<'_> {
         let state = self.basis_state;
         let flipped = match call.gate {
             Callee::Standard(gate) => match gate.shape {
-                Shape::Pauli(letters) => string(letters, targets).x,
-                Shape::Swap if (state >> targets[0] ^ state >> targets[1]) & 1 == 1 => {
+                Signature::Pauli(letters) => string(letters, targets).x,
+                Signature::Swap if (state >> targets[0] ^ state >> targets[1]) & 1 == 1 => {
                     bit(targets[0]) | bit(targets[1])
                 }
                 _ => 0,

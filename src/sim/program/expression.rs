@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 /// An angle, an index or a condition. Parts that are constant are worked out as it is built.
 #[derive(Clone, Debug)]
-pub struct Expr(SmallVec<[Node; 1]>);
+pub struct Expr(SmallVec<[ExpressionNode; 1]>);
 
 /// A number that a shot can change. It starts as 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Variable(pub(super) u32);
 
 #[derive(Clone, Debug)]
-pub(super) enum Node {
+pub(super) enum ExpressionNode {
     Constant(Value),
     Parameter(u32),
     Variable(u32),
@@ -67,37 +67,37 @@ impl From<Error> for Halt {
     }
 }
 
-impl From<Node> for Expr {
-    fn from(node: Node) -> Self {
+impl From<ExpressionNode> for Expr {
+    fn from(node: ExpressionNode) -> Self {
         Self(smallvec![node])
     }
 }
 
 impl From<f64> for Expr {
     fn from(real: f64) -> Self {
-        Node::Constant(Value::Real(real)).into()
+        ExpressionNode::Constant(Value::Real(real)).into()
     }
 }
 
 impl From<Variable> for Expr {
     fn from(variable: Variable) -> Self {
-        Node::Variable(variable.0).into()
+        ExpressionNode::Variable(variable.0).into()
     }
 }
 
 impl Expr {
     pub fn integer(integer: i128) -> Self {
-        Node::Constant(Value::Integer(integer)).into()
+        ExpressionNode::Constant(Value::Integer(integer)).into()
     }
 
     pub fn parameter(number: u32) -> Self {
-        Node::Parameter(number).into()
+        ExpressionNode::Parameter(number).into()
     }
 
     /// The number that `bits` hold, the first lowest.
     pub fn bits(bits: &[u32]) -> Self {
-        let parts =
-            runs(bits, usize::MAX).map(|(shift, first, len)| Node::Bits { first, len, shift: shift as u32 }.into());
+        let parts = runs(bits, usize::MAX)
+            .map(|(shift, first, len)| ExpressionNode::Bits { first, len, shift: shift as u32 }.into());
         parts.reduce(|low: Self, high| low.binary(Binary::BitOr, high)).unwrap_or(Self::integer(0))
     }
 
@@ -108,30 +108,31 @@ impl Expr {
         }
         let parts = runs(bits, 64).map(|(start, first, len)| {
             let wanted = values.get(start..).unwrap_or_default().iter().take(len as usize);
-            Node::BitsEqual { first, len, value: wanted.rfold(0, |value, &bit| value << 1 | u64::from(bit)) }.into()
+            ExpressionNode::BitsEqual { first, len, value: wanted.rfold(0, |value, &bit| value << 1 | u64::from(bit)) }
+                .into()
         });
         parts.reduce(|low: Self, high| low.binary(Binary::And, high)).unwrap_or(Self::integer(1))
     }
 
     pub fn unary(self, operator: Unary) -> Self {
         match self.constant().map(|value| value.unary(operator)) {
-            Some(Ok(value)) => Node::Constant(value).into(),
-            _ => self.then(Node::Unary(operator)),
+            Some(Ok(value)) => ExpressionNode::Constant(value).into(),
+            _ => self.then(ExpressionNode::Unary(operator)),
         }
     }
 
     pub fn binary(mut self, operator: Binary, right: Self) -> Self {
         if let Some(Ok(value)) = self.constant().zip(right.constant()).map(|(a, b)| a.binary(operator, b)) {
-            return Node::Constant(value).into();
+            return ExpressionNode::Constant(value).into();
         }
         if matches!(operator, Binary::And | Binary::Or) {
-            self.0.push(Node::Decided(operator == Binary::Or, right.0.len() + 1));
+            self.0.push(ExpressionNode::Decided(operator == Binary::Or, right.0.len() + 1));
         }
         self.0.extend(right.0);
-        self.then(Node::Binary(operator))
+        self.then(ExpressionNode::Binary(operator))
     }
 
-    pub(super) fn then(mut self, node: Node) -> Self {
+    pub(super) fn then(mut self, node: ExpressionNode) -> Self {
         self.0.push(node);
         self
     }
@@ -142,8 +143,8 @@ impl Expr {
 
     pub(super) fn constant(&self) -> Option<Value> {
         match self.0[..] {
-            [Node::Constant(Value::Real(real))] if !real.is_finite() => None,
-            [Node::Constant(value)] => Some(value),
+            [ExpressionNode::Constant(Value::Real(real))] if !real.is_finite() => None,
+            [ExpressionNode::Constant(value)] => Some(value),
             _ => None,
         }
     }
@@ -152,13 +153,18 @@ impl Expr {
     pub(super) fn entry_of(self, list: &Arc<[u32]>) -> Result<Self> {
         match self.constant() {
             Some(index) => Ok(Self::integer(list[place_in(list.len(), index.integer()?)?].into())),
-            None => Ok(self.then(Node::Entry(list.clone()))),
+            None => Ok(self.then(ExpressionNode::Entry(list.clone()))),
         }
     }
 
     /// Whether it is only a test of bits or a constant, which cannot go wrong.
     pub(super) fn is_safe(&self) -> bool {
-        matches!(self.0[..], [Node::Constant(_) | Node::BitsEqual { .. } | Node::Bits { len: 1, shift: 0, .. }])
+        matches!(
+            self.0[..],
+            [ExpressionNode::Constant(_)
+                | ExpressionNode::BitsEqual { .. }
+                | ExpressionNode::Bits { len: 1, shift: 0, .. }]
+        )
     }
 
     /// Refuses what `program` does not have, and a constant that has no value.
@@ -166,17 +172,20 @@ impl Expr {
         let mut is_constant = true;
         for node in &self.0 {
             let (what, last, count) = match *node {
-                Node::Constant(value) => {
+                ExpressionNode::Constant(value) => {
                     Value::finite(value.real())?;
                     continue;
                 }
-                Node::Unary(_) | Node::Binary(_) | Node::Decided(..) => continue,
-                Node::Parameter(number) => ("parameter", number, program.num_parameters),
-                Node::Variable(number) => ("variable", number, program.num_variables),
-                Node::Bits { first, len, .. } | Node::BitsEqual { first, len, .. } => {
+                ExpressionNode::Unary(_) | ExpressionNode::Binary(_) | ExpressionNode::Decided(..) => continue,
+                ExpressionNode::Parameter(number) => ("parameter", number, program.num_parameters),
+                ExpressionNode::Variable(number) => ("variable", number, program.num_variables),
+                ExpressionNode::Bits { first, len, .. } | ExpressionNode::BitsEqual { first, len, .. } => {
                     ("bit", first + (len - 1), program.num_bits)
                 }
-                Node::Argument(_) | Node::Entry(_) | Node::BitAt | Node::VariableAt => ("", 0, 1),
+                ExpressionNode::Argument(_)
+                | ExpressionNode::Entry(_)
+                | ExpressionNode::BitAt
+                | ExpressionNode::VariableAt => ("", 0, 1),
             };
             ensure!((last as usize) < count, "An expression reads {what} {last}, but the program has {count}.");
             is_constant = false;
@@ -190,7 +199,7 @@ impl Expr {
 
     #[inline]
     pub(super) fn evaluate(&self, inputs: &Inputs) -> std::result::Result<Value, Halt> {
-        if let [Node::Constant(value)] = self.0[..] {
+        if let [ExpressionNode::Constant(value)] = self.0[..] {
             return Ok(value);
         }
         let bit = |number: u32| (inputs.bit)(number).ok_or(Halt::Unsettled(number));
@@ -199,24 +208,24 @@ impl Expr {
         while let Some(node) = nodes.next() {
             let mut pop = || stack.pop().expect("an operator follows its operands");
             let value = match *node {
-                Node::Constant(value) => value,
-                Node::Parameter(number) => Value::Real(inputs.parameters[number as usize]),
-                Node::Variable(number) => inputs.variables[number as usize],
-                Node::Argument(number) => Value::Real(inputs.arguments[number as usize]),
-                Node::Bits { first, len, shift } => Value::Integer(number_in(first, len, shift, bit)?),
-                Node::BitsEqual { first, len, value } => {
+                ExpressionNode::Constant(value) => value,
+                ExpressionNode::Parameter(number) => Value::Real(inputs.parameters[number as usize]),
+                ExpressionNode::Variable(number) => inputs.variables[number as usize],
+                ExpressionNode::Argument(number) => Value::Real(inputs.arguments[number as usize]),
+                ExpressionNode::Bits { first, len, shift } => Value::Integer(number_in(first, len, shift, bit)?),
+                ExpressionNode::BitsEqual { first, len, value } => {
                     let differs = |i| bit(first + i).map(|bit| u64::from(bit) != value >> i & 1);
                     (0..len).map(differs).find(|found| !matches!(found, Ok(false))).transpose()?.is_none().into()
                 }
-                Node::Entry(ref list) => Value::Integer(list[place_in(list.len(), pop().integer()?)?].into()),
-                Node::BitAt => bit(pop().integer()? as u32)?.into(),
-                Node::VariableAt => inputs.variables[pop().integer()? as usize],
-                Node::Unary(operator) => pop().unary(operator)?,
-                Node::Binary(operator) => {
+                ExpressionNode::Entry(ref list) => Value::Integer(list[place_in(list.len(), pop().integer()?)?].into()),
+                ExpressionNode::BitAt => bit(pop().integer()? as u32)?.into(),
+                ExpressionNode::VariableAt => inputs.variables[pop().integer()? as usize],
+                ExpressionNode::Unary(operator) => pop().unary(operator)?,
+                ExpressionNode::Binary(operator) => {
                     let right = pop();
                     pop().binary(operator, right)?
                 }
-                Node::Decided(truth, skipped) => {
+                ExpressionNode::Decided(truth, skipped) => {
                     let left = pop().is_true();
                     if left == truth {
                         nodes.nth(skipped - 1);

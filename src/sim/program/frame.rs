@@ -78,7 +78,7 @@ impl From<Error> for Pause<'_> {
     }
 }
 
-type Step<'a, T = ()> = std::result::Result<T, Pause<'a>>;
+type FrameStep<'a, T = ()> = std::result::Result<T, Pause<'a>>;
 
 impl Frame {
     pub fn new(program: &Program, is_eager: bool) -> Self {
@@ -124,7 +124,7 @@ impl Frame {
         }
     }
 
-    fn step<'a>(&mut self, instruction: &'a Instruction, machine: &mut Machine) -> Step<'a> {
+    fn step<'a>(&mut self, instruction: &'a Instruction, machine: &mut Machine) -> FrameStep<'a> {
         let (program, bit_value) = (machine.program, |bit| self.value_of(bit));
         let inputs =
             Inputs { parameters: machine.parameters, variables: &self.variables, arguments: &[], bit: &bit_value };
@@ -150,7 +150,8 @@ impl Frame {
             }
             Instruction::Reset(qubit) => self.reset |= bit(number(*qubit)? as u8),
             Instruction::Channel(channel, qubits) => {
-                let qubits = qubits.iter().map(|&wire| Ok(number(wire)? as u8)).collect::<Step<SmallVec<[u8; 8]>>>()?;
+                let qubits =
+                    qubits.iter().map(|&wire| Ok(number(wire)? as u8)).collect::<FrameStep<SmallVec<[u8; 8]>>>()?;
                 gates::require_unique(&qubits).map_err(Halt::Fault)?;
                 self.require_collapsed(gates::mask(&qubits), gates::mask(&qubits))?;
                 machine.count_step()?;
@@ -165,7 +166,7 @@ impl Frame {
             Instruction::Assign(variable, value) => self.variables[variable.0 as usize] = value.evaluate(&inputs)?,
             Instruction::AssignBits(bits, value) => {
                 let value = value.evaluate(&inputs)?.integer().map_err(Halt::Fault)?;
-                let bits = bits.iter().map(|&wire| Ok(number(wire)?)).collect::<Step<SmallVec<[u32; 8]>>>()?;
+                let bits = bits.iter().map(|&wire| Ok(number(wire)?)).collect::<FrameStep<SmallVec<[u32; 8]>>>()?;
                 bits.iter().try_for_each(|&bit| self.require_recorded(bit))?;
                 for (place, bit) in (0..).zip(bits) {
                     self.bits[bit as usize] = Bit::Known(value.unbounded_shr(place) & 1 == 1);
@@ -201,7 +202,7 @@ impl Frame {
         self.waiting.push(bit);
     }
 
-    fn require_collapsed<'a>(&self, moved: u64, touched: u64) -> Step<'a> {
+    fn require_collapsed<'a>(&self, moved: u64, touched: u64) -> FrameStep<'a> {
         match self.measured & moved | self.reset & touched {
             0 => Ok(()),
             qubits => Err(Pause::Event(Event::Collapse(qubits.trailing_zeros() as u8))),
@@ -209,7 +210,7 @@ impl Frame {
     }
 
     /// A bit cannot be written while a readout error has yet to read it.
-    fn require_recorded<'a>(&self, bit: u32) -> Step<'a> {
+    fn require_recorded<'a>(&self, bit: u32) -> FrameStep<'a> {
         if self.is_misread(bit) { Err(Halt::Unsettled(bit).into()) } else { Ok(()) }
     }
 
@@ -250,7 +251,7 @@ impl Frame {
         otherwise: usize,
         machine: &mut Machine,
         inputs: &Inputs,
-    ) -> Step<'a, Option<usize>> {
+    ) -> FrameStep<'a, Option<usize>> {
         let program = machine.program;
         let (if_true, end) = match &program.instructions[self.next + 1..otherwise] {
             [arm @ .., Instruction::Jump(end)] if (otherwise..=program.instructions.len()).contains(end) => (arm, *end),

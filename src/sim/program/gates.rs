@@ -1,7 +1,7 @@
 //! Applying a program's gates. Definitions and powers are expanded as they run, and never stored.
 
 use super::expression::{Halt, Inputs};
-use super::standard::Shape;
+use super::standard::Signature;
 use super::{Body, Call, Callee, MAX_STEPS, Program, Wire, power};
 use crate::error::{Error, Result};
 use crate::op::{Action, MAX_DENSE_TARGETS, MAX_DIAGONAL_TARGETS, Op, PauliTerm};
@@ -68,8 +68,8 @@ impl Bound {
         let flipped = |letters: &str, targets| string(letters, targets).x;
         match self.gate {
             Callee::Standard(gate) => match (gate.shape, &self.qubits[gate.num_controls..]) {
-                (Shape::Identity(_) | Shape::Phase(_) | Shape::PhaseShift, _) => 0,
-                (Shape::Rotation(letters), targets) => flipped(letters, targets),
+                (Signature::Identity(_) | Signature::Phase(_) | Signature::PhaseShift, _) => 0,
+                (Signature::Rotation(letters), targets) => flipped(letters, targets),
                 (_, targets) => mask(targets),
             },
             Callee::Custom(number) => match &program.gates[number].body {
@@ -129,7 +129,7 @@ impl Machine<'_> {
     ) -> Result<()> {
         let sign = if inverse { -1.0 } else { 1.0 };
         let is_rotation = match call.gate {
-            Callee::Standard(gate) => matches!(gate.shape, Shape::Rotation(_) | Shape::PhaseShift),
+            Callee::Standard(gate) => matches!(gate.shape, Signature::Rotation(_) | Signature::PhaseShift),
             Callee::Custom(_) => false,
         };
         match exponents {
@@ -169,7 +169,7 @@ impl Machine<'_> {
                 if self.register.is_none() {
                     self.permute(call, controls, targets);
                 }
-                let site = Site { controls, targets, inverse };
+                let site = GateSite { controls, targets, inverse };
                 return self.emit(|register| site.standard(register, gate.shape, angle, &call.angles));
             }
             Callee::Custom(number) => &self.program.gates[number].body,
@@ -177,7 +177,7 @@ impl Machine<'_> {
         if self.register.is_none() {
             self.permute(call, controls, qubits);
         }
-        let site = Site { controls, targets: qubits, inverse };
+        let site = GateSite { controls, targets: qubits, inverse };
         match body {
             Body::Pauli(letters) => self.emit(|register| site.pauli(register, letters)),
             Body::Gadget(letters) => self.emit(|register| site.rotation(register, letters, angle)),
@@ -203,34 +203,34 @@ impl Machine<'_> {
 
 /// Where and which way round one gate acts.
 #[derive(Clone, Copy)]
-struct Site<'a> {
+struct GateSite<'a> {
     controls: Pattern,
     targets: &'a [u8],
     inverse: bool,
 }
 
-impl Site<'_> {
+impl GateSite<'_> {
     /// `angle` is the first of `angles`, already turned for an inverse or a power.
-    fn standard(self, register: &mut Register, shape: Shape, angle: f64, angles: &[f64]) -> Result<()> {
+    fn standard(self, register: &mut Register, shape: Signature, angle: f64, angles: &[f64]) -> Result<()> {
         let Self { controls, targets, inverse } = self;
         match shape {
-            Shape::Identity(_) => Ok(()),
-            Shape::Pauli(letters) => self.pauli(register, letters),
-            Shape::Rotation(letters) => self.rotation(register, letters, angle),
-            Shape::PhaseShift => apply_gate(register, controls, Gate::phase_shift(i32::from(targets[0]), angle)),
-            Shape::GlobalPhase => apply_matrix(register, controls, &[], Form::Diagonal, &[C64::cis(angle)]),
-            Shape::Phase(factor) => {
+            Signature::Identity(_) => Ok(()),
+            Signature::Pauli(letters) => self.pauli(register, letters),
+            Signature::Rotation(letters) => self.rotation(register, letters, angle),
+            Signature::PhaseShift => apply_gate(register, controls, Gate::phase_shift(i32::from(targets[0]), angle)),
+            Signature::GlobalPhase => apply_matrix(register, controls, &[], Form::Diagonal, &[C64::cis(angle)]),
+            Signature::Phase(factor) => {
                 let controls = with_control(controls, targets[0], true);
-                Site { controls, targets: &[], inverse }.matrix(register, Form::Diagonal, &[factor])
+                GateSite { controls, targets: &[], inverse }.matrix(register, Form::Diagonal, &[factor])
             }
-            Shape::Swap => {
+            Signature::Swap => {
                 register.queue_constant(Lowered::Op(Op { controls, action: Action::Swap(targets[0], targets[1]) }))
             }
-            Shape::Fixed(matrix) => self.matrix(register, Form::Dense, matrix),
-            Shape::Angles(_, matrix) => self.matrix(register, Form::Dense, &matrix(angles)),
-            Shape::Either(matrices) => [false, true].into_iter().zip(matrices).try_for_each(|(state, matrix)| {
+            Signature::Fixed(matrix) => self.matrix(register, Form::Dense, matrix),
+            Signature::Angles(_, matrix) => self.matrix(register, Form::Dense, &matrix(angles)),
+            Signature::Either(matrices) => [false, true].into_iter().zip(matrices).try_for_each(|(state, matrix)| {
                 let controls = with_control(controls, targets[0], state);
-                Site { controls, targets: &targets[1..], inverse }.matrix(register, Form::Dense, &matrix)
+                GateSite { controls, targets: &targets[1..], inverse }.matrix(register, Form::Dense, &matrix)
             }),
         }
     }

@@ -60,7 +60,7 @@ impl Register {
             return Ok(rows);
         }
         let basis_state = self.as_basis_state()?;
-        let origin = Rc::new(Origin { basis_state, frame: Frame::new(program, false), num_draws: 0 });
+        let origin = Rc::new(Restart { basis_state, frame: Frame::new(program, false), num_draws: 0 });
         let mut sampler = Sampler {
             program,
             parameters,
@@ -108,7 +108,7 @@ impl Register {
 }
 
 /// Where shots can start again: the program's start, or the last time that all qubits were reset.
-struct Origin {
+struct Restart {
     /// None for the state that the caller gave.
     basis_state: Option<i64>,
     frame: Frame,
@@ -116,7 +116,7 @@ struct Origin {
 }
 
 struct Postponed {
-    origin: Rc<Origin>,
+    origin: Rc<Restart>,
     places: Range<usize>,
     /// Its shots were chosen by the outcomes of so many draws, which must therefore be taken again.
     num_bound_draws: u64,
@@ -124,13 +124,13 @@ struct Postponed {
 
 /// Shots that have agreed so far.
 #[derive(Clone)]
-struct Group {
+struct ShotGroup {
     /// Part of [`Sampler::shots`].
     places: Range<usize>,
     frame: Frame,
     num_draws: u64,
     num_bound_draws: u64,
-    origin: Rc<Origin>,
+    origin: Rc<Restart>,
 }
 
 struct Sampler<'a> {
@@ -159,12 +159,12 @@ impl Sampler<'_> {
                 (None, given) => register.copy_from(given.expect("a state that cannot be made again is kept"))?,
             }
             let (frame, num_draws) = (origin.frame.clone(), origin.num_draws);
-            self.run(register, Group { places, frame, num_draws, num_bound_draws, origin })?;
+            self.run(register, ShotGroup { places, frame, num_draws, num_bound_draws, origin })?;
         }
         Ok(())
     }
 
-    fn run(&mut self, register: &mut Register, mut group: Group) -> Result<()> {
+    fn run(&mut self, register: &mut Register, mut group: ShotGroup) -> Result<()> {
         let program = self.program;
         loop {
             let (finished, running, all) =
@@ -185,7 +185,7 @@ impl Sampler<'_> {
                     group.frame.written_out();
                     register.init_classical(0)?;
                     let (frame, num_draws) = (group.frame.clone(), group.num_draws);
-                    group.origin = Rc::new(Origin { basis_state: Some(0), frame, num_draws });
+                    group.origin = Rc::new(Restart { basis_state: Some(0), frame, num_draws });
                 }
                 Event::Collapse(qubit) if register.is_density() && !group.frame.awaits(qubit) => {
                     register.discard(&mut group.frame, qubit)?;
@@ -199,14 +199,14 @@ impl Sampler<'_> {
         }
     }
 
-    fn is_quicker_alone(&self, register: &Register, group: &Group, event: &Event) -> bool {
+    fn is_quicker_alone(&self, register: &Register, group: &ShotGroup, event: &Event) -> bool {
         group.num_draws >= group.num_bound_draws
             && group.frame.ends_classically(self.program, event)
             && group.places.len() as u64 * AMPS_PER_CLASSICAL_SHOT <= register.dimensions().num_amps()
     }
 
     /// Draws a basis state for each shot, and runs the program's classical end on that.
-    fn finish_alone(&mut self, register: &mut Register, group: &Group, event: &Event) -> Result<()> {
+    fn finish_alone(&mut self, register: &mut Register, group: &ShotGroup, event: &Event) -> Result<()> {
         let (program, states) = (self.program, &mut self.scratch[group.places.clone()]);
         register.sample(&(0..program.num_qubits as u8).collect(), states)?;
         let mut starts = memory::collect(states.iter().copied().zip(self.shots[group.places.clone()].iter().copied()))?;
@@ -236,7 +236,7 @@ impl Sampler<'_> {
     }
 
     /// Runs to the end all shots but those with the commonest outcome of `event`, which `group` is left with.
-    fn divide(&mut self, register: &mut Register, group: &mut Group, event: &Event) -> Result<()> {
+    fn divide(&mut self, register: &mut Register, group: &mut ShotGroup, event: &Event) -> Result<()> {
         let weights = self.draw_outcomes(register, group, event)?;
         let mut parts = self.sort_by_outcome(group.places.clone());
         parts.sort_by_key(|(_, places)| places.len());
@@ -247,7 +247,7 @@ impl Sampler<'_> {
                 memory::push(&mut self.postponed, part)?;
                 continue;
             };
-            let mut part = Group { places, ..group.clone() };
+            let mut part = ShotGroup { places, ..group.clone() };
             settle(&mut copy, &mut part.frame, event, outcome, &weights)?;
             self.run(&mut copy, part)?;
             self.spares.push(copy);
@@ -257,7 +257,7 @@ impl Sampler<'_> {
     }
 
     /// Leaves each shot's outcome in its scratch. Returns the outcomes' weights, if it had to read them.
-    fn draw_outcomes(&mut self, register: &mut Register, group: &mut Group, event: &Event) -> Result<Vec<f64>> {
+    fn draw_outcomes(&mut self, register: &mut Register, group: &mut ShotGroup, event: &Event) -> Result<Vec<f64>> {
         let draws = Draws::next(self.key, &mut group.num_draws);
         let (shots, outcomes) = (&self.shots[group.places.clone()], &mut self.scratch[group.places.clone()]);
         let mut fill = |outcome_of: &dyn Fn(u32) -> Option<usize>| {
@@ -319,7 +319,7 @@ impl Sampler<'_> {
     }
 
     /// Writes the rows of a group whose state is of no further use, so that one sample can settle all waiting bits.
-    fn write_out(&mut self, register: &mut Register, group: &mut Group) -> Result<()> {
+    fn write_out(&mut self, register: &mut Register, group: &mut ShotGroup) -> Result<()> {
         let awaited = group.frame.bits.iter().fold(0, |qubits, &source| match source {
             Bit::Waiting(qubit) => qubits | bit(qubit),
             _ => qubits,

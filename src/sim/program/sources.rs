@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 /// A position is a number of bytes into the texts, laid end to end.
 #[derive(Default)]
-pub(super) struct Sources(pub Vec<Source>);
+pub(super) struct Sources(pub Vec<SourceText>);
 
-pub(super) struct Source {
+pub(super) struct SourceText {
     pub path: Option<PathBuf>,
     pub text: Arc<String>,
     pub start: u32,

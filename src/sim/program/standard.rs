@@ -11,11 +11,11 @@ use std::sync::LazyLock;
 pub(super) struct Standard {
     names: &'static str,
     pub num_controls: usize,
-    pub shape: Shape,
+    pub shape: Signature,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Shape {
+pub(super) enum Signature {
     /// It ignores this many angles.
     Identity(usize),
     /// A letter for each target.
@@ -67,9 +67,9 @@ pub fn is_standard_gate(name: &str) -> bool {
     named(name).is_some()
 }
 
-use Shape::*;
+use Signature::*;
 
-const fn gate(names: &'static str, num_controls: usize, shape: Shape) -> Standard {
+const fn gate(names: &'static str, num_controls: usize, shape: Signature) -> Standard {
     Standard { names, num_controls, shape }
 }
 
@@ -79,9 +79,9 @@ const fn c(re: f64, im: f64) -> C64 {
 
 const O: C64 = ZERO;
 const I: C64 = C64::I;
-const HADAMARD: Shape = Fixed(&[c(ROOT, 0.0), c(ROOT, 0.0), c(ROOT, 0.0), c(-ROOT, 0.0)]);
-const SQRT_X: Shape = Fixed(&[c(0.5, 0.5), c(0.5, -0.5), c(0.5, -0.5), c(0.5, 0.5)]);
-const ECHOED_CROSS_RESONANCE: Shape = {
+const HADAMARD: Signature = Fixed(&[c(ROOT, 0.0), c(ROOT, 0.0), c(ROOT, 0.0), c(-ROOT, 0.0)]);
+const SQRT_X: Signature = Fixed(&[c(0.5, 0.5), c(0.5, -0.5), c(0.5, -0.5), c(0.5, 0.5)]);
+const ECHOED_CROSS_RESONANCE: Signature = {
     let (real, up, down) = (c(ROOT, 0.0), c(0.0, ROOT), c(0.0, -ROOT));
     Fixed(&[O, real, O, up, real, O, down, O, O, up, O, real, down, O, real, O])
 };

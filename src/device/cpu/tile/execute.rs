@@ -3,8 +3,8 @@
 #![allow(clippy::needless_range_loop, reason = "counted loops are what the compiler unrolls")]
 
 use super::RUN_QUBITS;
-use super::instruction::{Copies, Factors, Instruction, Kernel, Turn, class_of};
-use crate::device::cpu::simd::{CACHE_LINE, Simd, Split, lanes, prefetch_far};
+use super::instruction::{BlockInstruction, BlockKernel, Copies, Factors, Turn, class_of};
+use crate::device::cpu::simd::{CACHE_LINE, Planes, Simd, lanes, prefetch_far};
 use crate::device::cpu::state::next_subset;
 use crate::op::MAX_DENSE_TARGETS;
 use crate::precision::{Amp, Real, widen};
@@ -61,7 +61,7 @@ impl Lookahead {
 }
 
 /// The block that a thread is at.
-pub struct Cursor<'a> {
+pub struct BlockCursor<'a> {
     /// Where it starts in the thread's buffer, and in the state.
     pub buffer: *mut u8,
     pub home: *mut Amp,
@@ -90,8 +90,8 @@ macro_rules! with_constants {
 /// # Safety
 /// No other thread may use the block. Its buffer must be aligned for vectors and hold every address in `program`, and
 /// its home every offset.
-pub unsafe fn run<S: Simd>(simd: S, program: &[Instruction<S::Vector>], block: Cursor) {
-    let Cursor { buffer, home, index, lookahead, sums } = block;
+pub unsafe fn run<S: Simd>(simd: S, program: &[BlockInstruction<S::Vector>], block: BlockCursor) {
+    let BlockCursor { buffer, home, index, lookahead, sums } = block;
     for instruction in program.iter().filter(|instruction| instruction.controls.matches(index)) {
         let task = Task { simd, instruction, buffer, index, lookahead };
         // A function for each kernel keeps their loops from competing for registers.
@@ -101,31 +101,31 @@ pub unsafe fn run<S: Simd>(simd: S, program: &[Instruction<S::Vector>], block: C
             };
         }
         match &instruction.kernel {
-            Kernel::Load(transfer) => enter!(transfer::<true>(transfer, home)),
-            Kernel::Store(transfer) => enter!(transfer::<false>(transfer, home)),
-            Kernel::Clear => enter!(clear()),
-            Kernel::Sum(by_lane) => {
+            BlockKernel::Load(transfer) => enter!(transfer::<true>(transfer, home)),
+            BlockKernel::Store(transfer) => enter!(transfer::<false>(transfer, home)),
+            BlockKernel::Clear => enter!(clear()),
+            BlockKernel::Sum(by_lane) => {
                 let sums = &mut *sums;
                 enter!(sum(by_lane, sums));
             }
-            &Kernel::Exchange { lane: 3, stride } if S::LANES > 8 => enter!(exchange::<3>(stride)),
-            &Kernel::Exchange { lane: 2, stride } if S::LANES > 4 => enter!(exchange::<2>(stride)),
-            &Kernel::Exchange { lane: 1, stride } if S::LANES > 2 => enter!(exchange::<1>(stride)),
-            &Kernel::Exchange { stride, .. } => enter!(exchange::<0>(stride)),
-            Kernel::Turn(turn) => with_constants!(A = turn.tangent.is_some() => enter!(turn::<A>(turn))),
-            Kernel::TwoTurns(turns @ [first, second]) => with_constants!(
+            &BlockKernel::Exchange { lane: 3, stride } if S::LANES > 8 => enter!(exchange::<3>(stride)),
+            &BlockKernel::Exchange { lane: 2, stride } if S::LANES > 4 => enter!(exchange::<2>(stride)),
+            &BlockKernel::Exchange { lane: 1, stride } if S::LANES > 2 => enter!(exchange::<1>(stride)),
+            &BlockKernel::Exchange { stride, .. } => enter!(exchange::<0>(stride)),
+            BlockKernel::Turn(turn) => with_constants!(A = turn.tangent.is_some() => enter!(turn::<A>(turn))),
+            BlockKernel::TwoTurns(turns @ [first, second]) => with_constants!(
                 A = first.tangent.is_some(), B = second.tangent.is_some(), C = first.crossed, D = second.crossed
                 => enter!(two_turns::<A, B, C, D>(turns))
             ),
-            Kernel::Multiply { factors, shared, then: None } => enter!(multiply(factors, shared)),
-            Kernel::Multiply { factors, shared, then: Some(turn) } => {
+            BlockKernel::Multiply { factors, shared, then: None } => enter!(multiply(factors, shared)),
+            BlockKernel::Multiply { factors, shared, then: Some(turn) } => {
                 with_constants!(A = turn.tangent.is_some() => enter!(multiply_and_turn::<A>(factors, shared, turn)));
             }
-            Kernel::Flip(lanes) => enter!(flip(*lanes)),
-            Kernel::Mix(matrices) => enter!(mix(matrices)),
-            Kernel::Pair { strides, is_real: true, matrix } => enter!(pair::<true>(*strides, matrix)),
-            Kernel::Pair { strides, matrix, .. } => enter!(pair::<false>(*strides, matrix)),
-            Kernel::Dense { strides, lanes, bands } => enter!(dense(strides, *lanes, bands)),
+            BlockKernel::Flip(lanes) => enter!(flip(*lanes)),
+            BlockKernel::Mix(matrices) => enter!(mix(matrices)),
+            BlockKernel::Pair { strides, is_real: true, matrix } => enter!(pair::<true>(*strides, matrix)),
+            BlockKernel::Pair { strides, matrix, .. } => enter!(pair::<false>(*strides, matrix)),
+            BlockKernel::Dense { strides, lanes, bands } => enter!(dense(strides, *lanes, bands)),
         }
     }
 }
@@ -133,7 +133,7 @@ pub unsafe fn run<S: Simd>(simd: S, program: &[Instruction<S::Vector>], block: C
 /// An instruction on a block for which [`run`]'s caller has vouched.
 struct Task<'a, S: Simd> {
     simd: S,
-    instruction: &'a Instruction<S::Vector>,
+    instruction: &'a BlockInstruction<S::Vector>,
     buffer: *mut u8,
     index: u64,
     lookahead: &'a mut Lookahead,
@@ -145,15 +145,15 @@ struct Member(*mut u8);
 
 impl Member {
     #[inline(always)]
-    fn get<V>(self, place: u32) -> Split<V> {
+    fn get<V>(self, place: u32) -> Planes<V> {
         // SAFETY: members and places come from an instruction in a `Task`.
-        unsafe { self.0.wrapping_add(place as usize).cast::<Split<V>>().read() }
+        unsafe { self.0.wrapping_add(place as usize).cast::<Planes<V>>().read() }
     }
 
     #[inline(always)]
-    fn set<V>(self, place: u32, value: Split<V>) {
+    fn set<V>(self, place: u32, value: Planes<V>) {
         // SAFETY: as above.
-        unsafe { self.0.wrapping_add(place as usize).cast::<Split<V>>().write(value) }
+        unsafe { self.0.wrapping_add(place as usize).cast::<Planes<V>>().write(value) }
     }
 }
 
@@ -182,7 +182,7 @@ impl<'a, S: Simd> Task<'a, S> {
     /// Each run of places, with its class.
     #[inline(always)]
     fn runs(&self) -> impl Iterator<Item = (usize, &'a [u32])> + use<'a, S> {
-        let Instruction { selectors, places, classes, .. } = self.instruction;
+        let BlockInstruction { selectors, places, classes, .. } = self.instruction;
         let (outer, len) = (class_of(selectors, self.index), places.len() >> classes.len().ilog2());
         classes.iter().enumerate().map(
             #[inline(always)]
@@ -200,9 +200,9 @@ impl<'a, S: Simd> Task<'a, S> {
                 let halves = [homes[0].byte_add(offset), homes[1].byte_add(offset)];
                 if LOAD {
                     let [re, im] = simd.exchange::<0>(simd.load(halves[0]), simd.load(halves[1]));
-                    own.set(place, Split { re, im });
+                    own.set(place, Planes { re, im });
                 } else {
-                    let Split { re, im } = own.get(place);
+                    let Planes { re, im } = own.get(place);
                     let [low, high] = simd.exchange::<0>(re, im);
                     simd.store(halves[0], low);
                     simd.store(halves[1], high);
@@ -215,7 +215,7 @@ impl<'a, S: Simd> Task<'a, S> {
     fn clear(self) {
         let own = self.member(0);
         visit!(self, &place in self.instruction.places => {
-            own.set(place, Split::<S::Vector>::zeroed());
+            own.set(place, Planes::<S::Vector>::zeroed());
         });
     }
 
@@ -225,7 +225,7 @@ impl<'a, S: Simd> Task<'a, S> {
         for (class, run) in self.runs() {
             let mut totals = [0.0; 16];
             visit!(self, &place in run => {
-                let Split::<S::Vector> { re, im } = own.get(place);
+                let Planes::<S::Vector> { re, im } = own.get(place);
                 for lane in 0..S::LANES {
                     totals[lane] += widen(Amp::new(lanes(&re)[lane], lanes(&im)[lane])).norm_sqr();
                 }
@@ -242,8 +242,8 @@ impl<'a, S: Simd> Task<'a, S> {
         visit!(self, &place in self.instruction.places => {
             let (a, b) = (x.get(place), y.get(place));
             let (re, im) = (self.simd.exchange::<LANE>(a.re, b.re), self.simd.exchange::<LANE>(a.im, b.im));
-            x.set(place, Split { re: re[0], im: im[0] });
-            y.set(place, Split { re: re[1], im: im[1] });
+            x.set(place, Planes { re: re[0], im: im[0] });
+            y.set(place, Planes { re: re[1], im: im[1] });
         });
     }
 
@@ -293,10 +293,10 @@ impl<'a, S: Simd> Task<'a, S> {
     fn for_each_factor(
         self,
         factors: &Factors<S::Vector>,
-        shared: &[(u64, Split<S::Vector>)],
-        apply: impl Fn(u32, Split<S::Vector>),
+        shared: &[(u64, Planes<S::Vector>)],
+        apply: impl Fn(u32, Planes<S::Vector>),
     ) {
-        let (simd, mut common) = (self.simd, Split::splat(self.simd, Amp::ONE));
+        let (simd, mut common) = (self.simd, Planes::splat(self.simd, Amp::ONE));
         for &(slots, factor) in shared {
             if slots & !self.index == 0 {
                 common = common.times(simd, factor);
@@ -321,7 +321,7 @@ impl<'a, S: Simd> Task<'a, S> {
     }
 
     #[inline(always)]
-    fn multiply(self, factors: &Factors<S::Vector>, shared: &[(u64, Split<S::Vector>)]) {
+    fn multiply(self, factors: &Factors<S::Vector>, shared: &[(u64, Planes<S::Vector>)]) {
         let (simd, own) = (self.simd, self.member(0));
         self.for_each_factor(
             factors,
@@ -335,7 +335,7 @@ impl<'a, S: Simd> Task<'a, S> {
     fn multiply_and_turn<const TANGENT: bool>(
         self,
         factors: &Factors<S::Vector>,
-        shared: &[(u64, Split<S::Vector>)],
+        shared: &[(u64, Planes<S::Vector>)],
         turn: &Turn<S::Vector>,
     ) {
         let (simd, coefficients) = (self.simd, self.coefficients(turn, 0));
@@ -367,7 +367,7 @@ impl<'a, S: Simd> Task<'a, S> {
     }
 
     #[inline(always)]
-    fn mix(self, matrices: &[[Split<S::Vector>; 4]]) {
+    fn mix(self, matrices: &[[Planes<S::Vector>; 4]]) {
         let (simd, own) = (self.simd, self.member(0));
         for (class, run) in self.runs() {
             let matrix = matrices[class];
@@ -385,7 +385,7 @@ impl<'a, S: Simd> Task<'a, S> {
         // Hidden so that it is read in place. The compiler would copy it to the stack, across cache lines.
         let (simd, quad, matrix) = (self.simd, self.quad(strides), black_box(matrix));
         visit!(self, &place in self.instruction.places => {
-            let mut sums = [Split::<S::Vector>::zeroed(); 4];
+            let mut sums = [Planes::<S::Vector>::zeroed(); 4];
             // Columns are the outer loop, so that no sum waits for another.
             if !REAL {
                 for column in 0..4 {
@@ -394,18 +394,18 @@ impl<'a, S: Simd> Task<'a, S> {
                     for row in 0..4 {
                         let a = matrix[4 * row + column][0];
                         let sum = if column == 0 { simd.mul(a, both) } else { simd.mul_add(a, both, sums[row].re) };
-                        sums[row] = Split { re: sum, im: sum };
+                        sums[row] = Planes { re: sum, im: sum };
                     }
                 }
             }
             for column in 0..4 {
                 let input = quad[column].get(place);
                 for row in 0..4 {
-                    let ([a, b, c], Split { re, im }) = (matrix[4 * row + column], sums[row]);
+                    let ([a, b, c], Planes { re, im }) = (matrix[4 * row + column], sums[row]);
                     sums[row] = match REAL {
-                        true if column == 0 => Split { re: simd.mul(a, input.re), im: simd.mul(a, input.im) },
-                        true => Split { re: simd.mul_add(a, input.re, re), im: simd.mul_add(a, input.im, im) },
-                        false => Split { re: simd.mul_add(b, input.im, re), im: simd.mul_add(c, input.re, im) },
+                        true if column == 0 => Planes { re: simd.mul(a, input.re), im: simd.mul(a, input.im) },
+                        true => Planes { re: simd.mul_add(a, input.re, re), im: simd.mul_add(a, input.im, im) },
+                        false => Planes { re: simd.mul_add(b, input.im, re), im: simd.mul_add(c, input.re, im) },
                     };
                 }
             }
@@ -424,12 +424,12 @@ impl<'a, S: Simd> Task<'a, S> {
                 input.write(self.member(stride).get(place));
             }
             for (band, strides) in bands.iter().zip(strides.as_chunks::<4>().0) {
-                let mut sums = [Split::zeroed(); 4];
+                let mut sums = [Planes::zeroed(); 4];
                 for (column, elements) in band {
                     // SAFETY: there is a column for each stride, and so an input.
                     let input = unsafe { inputs[*column].assume_init() };
                     for row in 0..4 {
-                        sums[row] = sums[row].plus_product(simd, Split::splat(simd, elements[row]), input);
+                        sums[row] = sums[row].plus_product(simd, Planes::splat(simd, elements[row]), input);
                     }
                 }
                 for row in 0..4 {
@@ -446,25 +446,25 @@ impl<'a, S: Simd> Task<'a, S> {
 fn rotate<S: Simd, const TANGENT: bool, const NEGATED: bool>(
     simd: S,
     [tangent, upper, lower]: [S::Vector; 3],
-    x: Split<S::Vector>,
-    y: Split<S::Vector>,
-) -> (Split<S::Vector>, Split<S::Vector>) {
+    x: Planes<S::Vector>,
+    y: Planes<S::Vector>,
+) -> (Planes<S::Vector>, Planes<S::Vector>) {
     let shear = std::convert::identity(
         #[inline(always)]
         |by, from, to| if NEGATED { simd.neg_mul_add(from, by, to) } else { simd.mul_add(by, from, to) },
     );
     if !TANGENT {
-        let x = Split { re: shear(upper, y.re, x.re), im: shear(upper, y.im, x.im) };
-        return (x, Split { re: shear(lower, x.re, y.re), im: shear(lower, x.im, y.im) });
+        let x = Planes { re: shear(upper, y.re, x.re), im: shear(upper, y.im, x.im) };
+        return (x, Planes { re: shear(lower, x.re, y.re), im: shear(lower, x.im, y.im) });
     }
-    let y = Split { re: simd.neg_mul_add(y.im, tangent, y.re), im: simd.mul_add(tangent, y.re, y.im) };
+    let y = Planes { re: simd.neg_mul_add(y.im, tangent, y.re), im: simd.mul_add(tangent, y.re, y.im) };
     (
-        Split { re: shear(upper, y.re, x.re), im: shear(upper, y.im, x.im) },
-        Split { re: shear(lower, x.re, y.re), im: shear(lower, x.im, y.im) },
+        Planes { re: shear(upper, y.re, x.re), im: shear(upper, y.im, x.im) },
+        Planes { re: shear(lower, x.re, y.re), im: shear(lower, x.im, y.im) },
     )
 }
 
 #[inline(always)]
-fn select<S: Simd>(simd: S, mask: S::Vector, a: Split<S::Vector>, b: Split<S::Vector>) -> Split<S::Vector> {
-    Split { re: simd.select(mask, a.re, b.re), im: simd.select(mask, a.im, b.im) }
+fn select<S: Simd>(simd: S, mask: S::Vector, a: Planes<S::Vector>, b: Planes<S::Vector>) -> Planes<S::Vector> {
+    Planes { re: simd.select(mask, a.re, b.re), im: simd.select(mask, a.im, b.im) }
 }

@@ -3,9 +3,9 @@
 //! A qubit that a step reads may lie in the lanes, in the block or outside it. The first kind is folded into the
 //! coefficients and the second into the list of vectors to visit, so the third is all that is tested, once a block.
 
-use super::trips::{Item, Map, Trip, slot_of};
+use super::trips::{Map, Trip, TripItem, slot_of};
 use crate::coset::Span;
-use crate::device::cpu::simd::{Simd, Split};
+use crate::device::cpu::simd::{Planes, Simd};
 use crate::op::{Action, PauliTerm};
 use crate::plan::Step;
 use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, narrow_real};
@@ -28,7 +28,7 @@ pub const fn address(index: u64) -> usize {
 }
 
 /// A kernel, and the places in a block at which it runs.
-pub struct Instruction<V> {
+pub struct BlockInstruction<V> {
     /// On slots outside the block.
     pub controls: Pattern,
     /// Bit k of an index's *class* is the parity of its slots in selector k. The class chooses the coefficients.
@@ -37,7 +37,7 @@ pub struct Instruction<V> {
     pub places: Vec<u32>,
     /// What the block's slots add to the class of each run.
     pub classes: SmallVec<[u16; 8]>,
-    pub kernel: Kernel<V>,
+    pub kernel: BlockKernel<V>,
     /// Roughly the cycles that each place takes.
     pub pace: u64,
 }
@@ -48,7 +48,7 @@ pub fn class_of(selectors: &[u64], index: u64) -> usize {
 }
 
 /// A stride is the distance in bytes from a vector to its partner.
-pub enum Kernel<V> {
+pub enum BlockKernel<V> {
     Load(Copies),
     Store(Copies),
     Clear,
@@ -65,13 +65,13 @@ pub enum Kernel<V> {
     /// places are the upper halves of a turn's pairs, the turn may follow at once.
     Multiply {
         factors: Factors<V>,
-        shared: Vec<(u64, Split<V>)>,
+        shared: Vec<(u64, Planes<V>)>,
         then: Option<Turn<V>>,
     },
     /// Swaps two places, in these lanes or in all.
     Flip(Option<V>),
     /// The class's 2×2 matrix, on two places.
-    Mix(Vec<[Split<V>; 4]>),
+    Mix(Vec<[Planes<V>; 4]>),
     /// An element a + ib is held as a, -a - b and b - a, which takes three products, not four.
     Pair {
         strides: [usize; 2],
@@ -87,9 +87,9 @@ pub enum Kernel<V> {
 }
 
 pub enum Factors<V> {
-    ByClass(Vec<Option<Split<V>>>),
+    ByClass(Vec<Option<Planes<V>>>),
     /// For runs so short that starting one would cost more than the run.
-    ByPlace(Vec<Split<V>>),
+    ByPlace(Vec<Planes<V>>),
 }
 
 /// Each vector's address in the block, and its offset in bytes in the state. Its two halves lie `apart` there.
@@ -109,54 +109,54 @@ pub struct Turn<V> {
     pub crossed: bool,
 }
 
-impl<V> Kernel<V> {
+impl<V> BlockKernel<V> {
     fn pace(&self) -> u64 {
         match self {
-            Kernel::Load(_) | Kernel::Store(_) | Kernel::Clear | Kernel::Sum(_) => 2,
-            Kernel::Multiply { .. } | Kernel::Flip(_) => 2,
-            Kernel::Exchange { .. } | Kernel::Turn(_) | Kernel::Mix(_) => 4,
-            Kernel::TwoTurns(_) => 12,
-            Kernel::Pair { is_real, .. } => 32 >> u32::from(*is_real),
-            Kernel::Dense { bands, .. } => bands.iter().map(|band| 8 + 8 * band.len() as u64).sum(),
+            BlockKernel::Load(_) | BlockKernel::Store(_) | BlockKernel::Clear | BlockKernel::Sum(_) => 2,
+            BlockKernel::Multiply { .. } | BlockKernel::Flip(_) => 2,
+            BlockKernel::Exchange { .. } | BlockKernel::Turn(_) | BlockKernel::Mix(_) => 4,
+            BlockKernel::TwoTurns(_) => 12,
+            BlockKernel::Pair { is_real, .. } => 32 >> u32::from(*is_real),
+            BlockKernel::Dense { bands, .. } => bands.iter().map(|band| 8 + 8 * band.len() as u64).sum(),
         }
     }
 }
 
-impl<V> Instruction<V> {
+impl<V> BlockInstruction<V> {
     /// Roughly the cycles that a block takes.
     pub fn cost(&self) -> u64 {
         let places = match &self.kernel {
-            Kernel::Load(transfer) | Kernel::Store(transfer) => transfer.places.len(),
+            BlockKernel::Load(transfer) | BlockKernel::Store(transfer) => transfer.places.len(),
             _ => self.places.len(),
         };
         (places as u64 * self.pace) >> self.controls.mask.count_ones().min(63)
     }
 }
 
-pub fn encode<S: Simd>(simd: S, trip: &Trip) -> Vec<Instruction<S::Vector>> {
-    let mut encoder = Encoder { simd, block: trip.block, program: Vec::new(), waiting: None, phased: 0 };
+pub fn encode<S: Simd>(simd: S, trip: &Trip) -> Vec<BlockInstruction<S::Vector>> {
+    let mut encoder = TripEncoder { simd, block: trip.block, program: Vec::new(), waiting: None, phased: 0 };
     let slot = |qubit: u8| trip.slots[usize::from(qubit)];
     if let Some(qubits) = &trip.load {
         if trip.live.mask != 0 {
-            encoder.push(Pattern::ANY, &[], [0, 0], Kernel::Clear);
+            encoder.push(Pattern::ANY, &[], [0, 0], BlockKernel::Clear);
         }
-        encoder.transfer(Kernel::Load, qubits, trip.live.relabelled(|qubit| slot_of(qubit, qubits)));
+        encoder.transfer(BlockKernel::Load, qubits, trip.live.relabelled(|qubit| slot_of(qubit, qubits)));
     }
     encoder.exchange(&trip.before);
     for work in trip.work {
         match *work {
-            Item::Step(step) => encoder.step(step, &slot),
-            Item::Pair(pair) => encoder.dense(Pattern::ANY, &pair.targets.map(slot), &pair.matrix),
-            Item::Whole(op) => encoder.action(op.controls.relabelled(slot), &op.action, &slot),
+            TripItem::Step(step) => encoder.step(step, &slot),
+            TripItem::Pair(pair) => encoder.dense(Pattern::ANY, &pair.targets.map(slot), &pair.matrix),
+            TripItem::Whole(op) => encoder.action(op.controls.relabelled(slot), &op.action, &slot),
         }
     }
     encoder.exchange(&trip.after);
     if let Some(bins) = &trip.bins {
         let selectors: Vec<u64> = bins.iter().copied().map(bit).collect();
         let by_lane = from_fn(|lane| class_of(&selectors, lane as u64) as u16);
-        encoder.push(Pattern::ANY, &selectors, [0, 0], Kernel::Sum(by_lane));
+        encoder.push(Pattern::ANY, &selectors, [0, 0], BlockKernel::Sum(by_lane));
     }
-    trip.store.iter().for_each(|qubits| encoder.transfer(Kernel::Store, qubits, Pattern::ANY));
+    trip.store.iter().for_each(|qubits| encoder.transfer(BlockKernel::Store, qubits, Pattern::ANY));
     encoder.turn(None);
     encoder.program
 }
@@ -170,22 +170,28 @@ struct Rotation {
     shears: [f64; 2],
 }
 
-struct Encoder<S: Simd> {
+struct TripEncoder<S: Simd> {
     simd: S,
     block: u64,
-    program: Vec<Instruction<S::Vector>>,
+    program: Vec<BlockInstruction<S::Vector>>,
     /// Held back in the hope of a second, to share its loads and stores.
     waiting: Option<Rotation>,
     /// If the last instruction applies phases wherever some slots are all 1, those slots.
     phased: u64,
 }
 
-impl<S: Simd> Encoder<S> {
+impl<S: Simd> TripEncoder<S> {
     const LANES: u64 = S::LANES as u64 - 1;
 
     /// Adds `kernel` wherever `controls` match and the `fixed` slots are 0. It also gets the place that differs from
     /// each in the slots of `partner`, if there are any.
-    fn push(&mut self, controls: Pattern, selectors: &[u64], [fixed, partner]: [u64; 2], kernel: Kernel<S::Vector>) {
+    fn push(
+        &mut self,
+        controls: Pattern,
+        selectors: &[u64],
+        [fixed, partner]: [u64; 2],
+        kernel: BlockKernel<S::Vector>,
+    ) {
         // Gaussian elimination parts the generators that keep the class from those that change it.
         let (mut keeping, mut changing) = (SmallVec::<[u64; 16]>::new(), SmallVec::<[(u64, usize); 8]>::new());
         for slot in members(self.block & !fixed & !controls.mask).map(bit) {
@@ -213,14 +219,15 @@ impl<S: Simd> Encoder<S> {
 
         // A diagonal that does not read the waiting rotation's target may overtake it.
         let read = selectors.iter().fold(controls.mask, |read, selector| read | selector);
-        if self.waiting.is_some_and(|waiting| read & waiting.target != 0) || !matches!(kernel, Kernel::Multiply { .. })
+        if self.waiting.is_some_and(|waiting| read & waiting.target != 0)
+            || !matches!(kernel, BlockKernel::Multiply { .. })
         {
             self.turn(None);
         }
         let outside = !self.block & !Self::LANES;
         let controls = Pattern { mask: controls.mask & outside, value: controls.value & outside };
         self.phased = 0;
-        self.program.push(Instruction {
+        self.program.push(BlockInstruction {
             controls,
             selectors: selectors.into(),
             places,
@@ -231,12 +238,12 @@ impl<S: Simd> Encoder<S> {
     }
 
     /// In each lane that `controls` allow, `value` of the lane's number. In the others, `otherwise`.
-    fn by_lane(&self, controls: Pattern, otherwise: C64, value: &dyn Fn(u64) -> C64) -> Split<S::Vector> {
+    fn by_lane(&self, controls: Pattern, otherwise: C64, value: &dyn Fn(u64) -> C64) -> Planes<S::Vector> {
         let mut values = [narrow(otherwise); 16];
         for lane in (0..=Self::LANES).filter(|&lane| Self::allows(controls, lane)) {
             values[lane as usize] = narrow(value(lane));
         }
-        Split { re: self.simd.vector(|lane| values[lane].re), im: self.simd.vector(|lane| values[lane].im) }
+        Planes { re: self.simd.vector(|lane| values[lane].re), im: self.simd.vector(|lane| values[lane].im) }
     }
 
     fn allows(controls: Pattern, lane: u64) -> bool {
@@ -247,7 +254,7 @@ impl<S: Simd> Encoder<S> {
         self.simd.mask(|lane| Self::allows(controls, lane as u64))
     }
 
-    fn transfer(&mut self, kernel: fn(Copies) -> Kernel<S::Vector>, qubits: &Map, live: Pattern) {
+    fn transfer(&mut self, kernel: fn(Copies) -> BlockKernel<S::Vector>, qubits: &Map, live: Pattern) {
         let offset = |slot: u8| size_of::<Amp>() << qubits[usize::from(slot)];
         let mut slots: Vec<u8> = members(self.block & !live.mask).collect();
         slots.sort_by_key(|&slot| offset(slot));
@@ -264,7 +271,7 @@ impl<S: Simd> Encoder<S> {
 
     fn exchange(&mut self, exchanges: &[(u8, u8)]) {
         for &(lane, slot) in exchanges {
-            self.push(Pattern::ANY, &[], [bit(slot), 0], Kernel::Exchange { lane, stride: address(bit(slot)) });
+            self.push(Pattern::ANY, &[], [bit(slot), 0], BlockKernel::Exchange { lane, stride: address(bit(slot)) });
         }
     }
 
@@ -277,14 +284,15 @@ impl<S: Simd> Encoder<S> {
             let shears = shears.map(|shear| self.simd.vector(|lane| signed(shear, lane)));
             Turn { stride: address(target), tangent: tangent.map(narrow_real), shears, crossed: signs & targets != 0 }
         };
-        if let Some(Instruction { kernel: Kernel::Multiply { then, .. }, pace, .. }) = self.program.last_mut()
+        if let Some(BlockInstruction { kernel: BlockKernel::Multiply { then, .. }, pace, .. }) = self.program.last_mut()
             && (self.phased, first.signs) == (targets, 0)
             && second.is_none()
         {
             (*then, *pace, self.phased) = (Some(turn(first)), 6, 0);
             return;
         }
-        let kernel = second.map_or(Kernel::Turn(turn(first)), |second| Kernel::TwoTurns([first, second].map(turn)));
+        let kernel =
+            second.map_or(BlockKernel::Turn(turn(first)), |second| BlockKernel::TwoTurns([first, second].map(turn)));
         self.push(Pattern::ANY, &[first.signs, second.map_or(0, |second| second.signs)], [targets, 0], kernel);
     }
 
@@ -357,7 +365,7 @@ impl<S: Simd> Encoder<S> {
             (0..=Self::LANES).any(|lane| entry(lane) != ONE).then(|| self.by_lane(controls, ONE, &entry))
         };
         let factors = Factors::ByClass((0..entries.len()).map(factor).collect());
-        self.push(controls, selectors, [0, 0], Kernel::Multiply { factors, shared: Vec::new(), then: None });
+        self.push(controls, selectors, [0, 0], BlockKernel::Multiply { factors, shared: Vec::new(), then: None });
     }
 
     /// Applies `terms` where the slots in `ones` are all 1.
@@ -380,7 +388,7 @@ impl<S: Simd> Encoder<S> {
         let read = own.iter().fold(0, |read, term| read | term.0);
         let selectors: Vec<u64> = members(read).map(bit).collect();
         let (simd, span) = (self.simd, Span::new(&selectors));
-        let mut factors = vec![Split::splat(simd, Amp::ONE); span.len() as usize];
+        let mut factors = vec![Planes::splat(simd, Amp::ONE); span.len() as usize];
         simd.enter(
             #[inline(always)]
             || {
@@ -399,13 +407,13 @@ impl<S: Simd> Encoder<S> {
             ..MIN_RUN => Factors::ByPlace(factors.into_iter().flat_map(|factor| repeat_n(factor, run)).collect()),
             _ => Factors::ByClass(factors.into_iter().map(Some).collect()),
         };
-        self.push(controls, &selectors, [0, 0], Kernel::Multiply { factors, shared, then: None });
+        self.push(controls, &selectors, [0, 0], BlockKernel::Multiply { factors, shared, then: None });
         self.phased = ones;
     }
 
     fn flip(&mut self, controls: Pattern, moved: u64) {
         let lanes = (controls.mask & Self::LANES != 0).then(|| self.lanes_allowed(controls));
-        self.push(controls, &[], [moved & moved.wrapping_neg(), moved], Kernel::Flip(lanes));
+        self.push(controls, &[], [moved & moved.wrapping_neg(), moved], BlockKernel::Flip(lanes));
     }
 
     /// Mixes each index that lacks the lowest of the `moved` slots with the one that differs from it in all of them.
@@ -415,7 +423,7 @@ impl<S: Simd> Encoder<S> {
             let element = |i: usize, lane: u64| matrices[class ^ usize::from(odd(lane & selector))][i];
             from_fn(|i| self.by_lane(controls, [ONE, ZERO, ZERO, ONE][i], &|lane| element(i, lane)))
         };
-        let kernel = Kernel::Mix((0..matrices.len()).map(matrix).collect());
+        let kernel = BlockKernel::Mix((0..matrices.len()).map(matrix).collect());
         self.push(controls, &[selector], [moved & moved.wrapping_neg(), moved], kernel);
     }
 
@@ -436,14 +444,14 @@ impl<S: Simd> Encoder<S> {
             let parts = |C64 { re, im }| [re, -re - im, im - re].map(|part| self.simd.vector(|_| narrow_real(part)));
             let (strides, is_real) =
                 (from_fn(|i| address(bit(targets[i]))), matrix.iter().all(|element| element.im == 0.0));
-            Kernel::Pair { strides, is_real, matrix: Box::new(from_fn(|i| parts(matrix[i]))) }
+            BlockKernel::Pair { strides, is_real, matrix: Box::new(from_fn(|i| parts(matrix[i]))) }
         } else {
             let band = |rows: &[C64]| {
                 let columns = (0..size).map(|column| (column, from_fn(|row| narrow(rows[row * size + column]))));
                 columns.filter(|(_, elements)| *elements != [Amp::ZERO; 4]).collect()
             };
             let strides = (0..size as u64).map(|row| address(targets.scatter(row))).collect();
-            Kernel::Dense {
+            BlockKernel::Dense {
                 strides,
                 lanes: self.lanes_allowed(controls),
                 bands: matrix.chunks(4 * size).map(band).collect(),

@@ -1,7 +1,7 @@
 //! Passes: each thread takes a tile into its level 2 cache, does all the work on it there, and writes it back.
 //!
 //! The same idea serves one level down. A *trip* takes each *block* of the tile in turn into the level 1 cache, and
-//! runs there every step that moves only the block's qubits. The buffer holds [`Split`](super::simd::Split) vectors.
+//! runs there every step that moves only the block's qubits. The buffer holds [`Planes`](super::simd::Planes) vectors.
 
 mod execute;
 mod instruction;
@@ -15,8 +15,8 @@ use crate::op::{MAX_DENSE_TARGETS, Op};
 use crate::plan::{Costs, Pass, Permutation, Shape, Stage};
 use crate::precision::Amp;
 use crate::qubits::{Pattern, Qubits, bit, deposit, extract, lowest, members, odd, relabel};
-use execute::{Cursor, Lookahead};
-use instruction::{Instruction, address};
+use execute::{BlockCursor, Lookahead};
+use instruction::{BlockInstruction, address};
 use trips::Trip;
 
 /// Below this size an Op costs less to run than to plan.
@@ -101,13 +101,13 @@ pub fn permute(state: &HostState, permutation: &Permutation) {
 }
 
 /// A trip, ready to run.
-struct Program<V> {
-    instructions: Vec<Instruction<V>>,
+struct ReadyTrip<V> {
+    instructions: Vec<BlockInstruction<V>>,
     /// Where each block starts: its slots, and its offset in the state if the trip goes there.
     blocks: Vec<(u64, u64)>,
 }
 
-impl<V> Program<V> {
+impl<V> ReadyTrip<V> {
     fn new<S: Simd<Vector = V>>(simd: S, trip: &Trip, tile_qubits: u32) -> Self {
         let qubit = |slot: u8| trip.store.as_ref().or(trip.load.as_ref()).map_or(slot, |map| map[usize::from(slot)]);
         let mut slots: Vec<u8> = members(lowest(tile_qubits) & !trip.block & !(S::LANES as u64 - 1)).collect();
@@ -118,7 +118,7 @@ impl<V> Program<V> {
     }
 
     fn cost(&self) -> u64 {
-        self.blocks.len() as u64 * self.instructions.iter().map(Instruction::cost).sum::<u64>()
+        self.blocks.len() as u64 * self.instructions.iter().map(BlockInstruction::cost).sum::<u64>()
     }
 }
 
@@ -134,10 +134,10 @@ fn run<S: Simd>(
     partner: &(dyn Fn(u64) -> u64 + Sync),
 ) -> Vec<f64> {
     let (outside, tile_qubits) = (state.qubits() & !tile, tile.count_ones());
-    let programs: Vec<_> = trips.iter().map(|trip| Program::new(simd, trip, tile_qubits)).collect();
+    let programs: Vec<_> = trips.iter().map(|trip| ReadyTrip::new(simd, trip, tile_qubits)).collect();
     let (cost, (last, others)) =
-        (programs.iter().map(Program::cost).sum(), programs.split_last().expect("there is a trip"));
-    let make = |program: &Program<S::Vector>,
+        (programs.iter().map(ReadyTrip::cost).sum(), programs.split_last().expect("there is a trip"));
+    let make = |program: &ReadyTrip<S::Vector>,
                 number: u64,
                 home: u64,
                 buffer: *mut u8,
@@ -145,7 +145,7 @@ fn run<S: Simd>(
                 sums: &mut [f64]| {
         for &(slots, offset) in &program.blocks {
             let (buffer, home) = (buffer.wrapping_add(address(slots)), state.amps.at(home | offset));
-            let block = Cursor { buffer, home, index: number << tile_qubits | slots, lookahead, sums };
+            let block = BlockCursor { buffer, home, index: number << tile_qubits | slots, lookahead, sums };
             // SAFETY: the instructions stay within the buffer and the tile at `home`, which are this task's alone.
             unsafe { execute::run(simd, &program.instructions, block) };
         }

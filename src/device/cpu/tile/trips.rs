@@ -28,7 +28,7 @@ pub struct Trip<'a> {
     pub before: Vec<(u8, u8)>,
     /// Each qubit's slot during the work.
     pub slots: Map,
-    pub work: &'a [Item<'a>],
+    pub work: &'a [TripItem<'a>],
     pub after: Vec<(u8, u8)>,
     /// If squared sizes are summed, the slots whose values choose the sum.
     pub bins: Option<Qubits>,
@@ -37,13 +37,13 @@ pub struct Trip<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Item<'a> {
+pub enum TripItem<'a> {
     Step(&'a Step),
     Pair(&'a Pair),
     Whole(&'a Op),
 }
 
-impl Item<'_> {
+impl TripItem<'_> {
     fn moved(&self) -> u64 {
         match *self {
             Self::Step(
@@ -59,14 +59,14 @@ impl Item<'_> {
     }
 }
 
-pub fn work_of(stages: &[Stage]) -> Vec<Item<'_>> {
+pub fn work_of(stages: &[Stage]) -> Vec<TripItem<'_>> {
     let mut work = Vec::new();
     for stage in stages {
         match stage {
-            Stage::Registers { steps, .. } => work.extend(steps.iter().map(Item::Step)),
-            Stage::Chain(pairs) => work.extend(pairs.iter().map(Item::Pair)),
+            Stage::Registers { steps, .. } => work.extend(steps.iter().map(TripItem::Step)),
+            Stage::Chain(pairs) => work.extend(pairs.iter().map(TripItem::Pair)),
             Stage::Logic(_) => unreachable!("the shape has no logic"),
-            Stage::Whole(op) => work.push(Item::Whole(op)),
+            Stage::Whole(op) => work.push(TripItem::Whole(op)),
         }
     }
     work
@@ -78,10 +78,10 @@ pub fn cut<'a>(
     lane_slots: u32,
     tile: u64,
     live: Pattern,
-    mut work: &'a [Item<'a>],
+    mut work: &'a [TripItem<'a>],
     destination: &Map,
 ) -> Vec<Trip<'a>> {
-    let mut cutter = Cutter {
+    let mut cutter = TripCutter {
         lane_slots,
         tile,
         live: Pattern { mask: live.mask & tile, value: live.value & tile },
@@ -111,7 +111,7 @@ pub fn cut<'a>(
     }
 }
 
-struct Cutter<'a, 'b> {
+struct TripCutter<'a, 'b> {
     lane_slots: u32,
     tile: u64,
     live: Pattern,
@@ -121,7 +121,7 @@ struct Cutter<'a, 'b> {
     trips: Vec<Trip<'a>>,
 }
 
-impl<'a> Cutter<'a, '_> {
+impl<'a> TripCutter<'a, '_> {
     /// How many slots a block has, unless one Op moves more.
     fn room(&self) -> u32 {
         self.tile.count_ones().min(BLOCK_QUBITS) - self.lane_slots
@@ -144,7 +144,7 @@ impl<'a> Cutter<'a, '_> {
         if lane == 0 { u32::from(self.home(slot)) + 1 >= self.lane_slots } else { self.home(slot) + 1 == lane }
     }
 
-    fn trip(&mut self, held: u64, work: &'a [Item<'a>], later: &[Item]) {
+    fn trip(&mut self, held: u64, work: &'a [TripItem<'a>], later: &[TripItem]) {
         assert!(held & !self.tile == 0, "a stage moves a qubit outside its tile");
         let mut load = self.trips.is_empty().then_some(self.qubits);
         let mut before = Vec::new();

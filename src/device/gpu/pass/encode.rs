@@ -3,7 +3,7 @@
 mod logic;
 mod matrices;
 
-use super::placement::Placement;
+use super::placement::TilePlacement;
 use super::program::{self, *};
 use crate::op::{Action, Op};
 use crate::plan::{Not, Pass, Stage, Step};
@@ -14,14 +14,14 @@ use smallvec::SmallVec;
 /// The most terms in one instruction.
 const MAX_TERMS: usize = 256;
 
-pub struct Encoder<'a> {
+pub struct PassEncoder<'a> {
     pass: &'a Pass,
     num_qubits: u32,
     size: TileSize,
     has_tensor_cores: bool,
-    finished: Vec<Draft>,
-    program: Draft,
-    placement: Placement,
+    finished: Vec<ProgramDraft>,
+    program: ProgramDraft,
+    placement: TilePlacement,
     /// What each of the pass's stages moves, and how many of them have begun.
     moved: Vec<u64>,
     begun: usize,
@@ -31,7 +31,7 @@ pub struct Encoder<'a> {
     nots: &'a [Not],
 }
 
-impl<'a> Encoder<'a> {
+impl<'a> PassEncoder<'a> {
     pub fn new(pass: &'a Pass, num_qubits: u32, size: TileSize, has_tensor_cores: bool) -> Self {
         let moved = |stage: &Stage| match stage {
             Stage::Registers { held, .. } => held.mask(),
@@ -40,7 +40,7 @@ impl<'a> Encoder<'a> {
             Stage::Whole(op) => op.moved(),
         };
         let stored_at = |to| members(pass.tile).find(|&qubit| pass.destination[usize::from(qubit)] == to);
-        let placement = Placement::new(pass, num_qubits, size);
+        let placement = TilePlacement::new(pass, num_qubits, size);
         Self {
             pass,
             num_qubits,
@@ -57,7 +57,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// The last program sums over `bins`, if its sink is given rows.
-    pub fn run(mut self, bins: &Qubits) -> Vec<Draft> {
+    pub fn run(mut self, bins: &Qubits) -> Vec<ProgramDraft> {
         let mut can_store = false;
         for stage in &self.pass.stages {
             self.begun += 1;
@@ -115,7 +115,7 @@ impl<'a> Encoder<'a> {
             self.begin(0, Qubits::default(), members(self.pass.tile).take(PINNED).collect(), 0);
             self.end_registers();
             self.submit(|qubit| qubit);
-            self.placement = Placement::new(self.pass, self.num_qubits, self.size);
+            self.placement = TilePlacement::new(self.pass, self.num_qubits, self.size);
             self.program = loading(self.pass, Pattern::ANY, self.num_qubits, self.size, &self.placement);
         }
     }
@@ -133,19 +133,19 @@ impl<'a> Encoder<'a> {
         &mut self.program.stages[index]
     }
 
-    fn push(&mut self, instruction: Instruction) {
+    fn push(&mut self, instruction: GpuInstruction) {
         self.program.instructions.push(instruction);
     }
 
     fn end_registers(&mut self) {
         let operands = Operands { first: self.program.stages.len() as u32, ..Operands::default() };
-        self.push(Instruction { operands, ..Instruction::default() });
+        self.push(GpuInstruction { operands, ..GpuInstruction::default() });
     }
 
     fn push_reals(&mut self, code: u32, signs: u64, reals: [f64; 3]) {
         let (reals, mut operands) = (reals.map(narrow_real), Operands::default());
         bytemuck::bytes_of_mut(&mut operands)[..size_of_val(&reals)].copy_from_slice(bytemuck::bytes_of(&reals));
-        self.push(Instruction { code, signs: self.placement.who(signs), operands });
+        self.push(GpuInstruction { code, signs: self.placement.who(signs), operands });
     }
 
     fn push_coefficient(&mut self, value: C64, mask: u32) {
@@ -154,7 +154,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Adds an instruction that is no rotation, and returns it.
-    fn push_other(&mut self, kind: u32, controls: Pattern, signs: u64, coefficients: &[C64]) -> &mut Instruction {
+    fn push_other(&mut self, kind: u32, controls: Pattern, signs: u64, coefficients: &[C64]) -> &mut GpuInstruction {
         let placement = &self.placement;
         let zeros = placement.ones(controls.mask & !controls.value).map(|ones| !ones);
         let operands = Operands {
@@ -165,7 +165,7 @@ impl<'a> Encoder<'a> {
             first: self.program.coefficients.len() as u32,
             count: 0,
         };
-        self.push(Instruction { code: kind << MAX_HELD, signs: placement.who(signs), operands });
+        self.push(GpuInstruction { code: kind << MAX_HELD, signs: placement.who(signs), operands });
         coefficients.iter().for_each(|&value| self.push_coefficient(value, 0));
         self.program.instructions.last_mut().expect("one was pushed")
     }
@@ -266,7 +266,7 @@ impl<'a> Encoder<'a> {
         let skips = u32::from(ratios[..SKIPPED_RATIOS] == [ONE; SKIPPED_RATIOS]);
         let kind = if target < self.size.held() { 1 << target | WEIGHS | HAS_PHASES } else { PHASES << MAX_HELD };
         let code = kind | skips << NEIGHBOUR_SHIFT | group << OPERAND_SHIFT;
-        self.push(Instruction { code, signs: 0, operands });
+        self.push(GpuInstruction { code, signs: 0, operands });
         for ratio in ratios {
             self.push_coefficient(ratio, 0);
             self.push_coefficient(crate::precision::quotient(ONE, ratio), 0);
@@ -301,7 +301,7 @@ impl<'a> Encoder<'a> {
 }
 
 /// A program that so far only loads the part of each tile that is `live`.
-fn loading(pass: &Pass, live: Pattern, num_qubits: u32, size: TileSize, placement: &Placement) -> Draft {
+fn loading(pass: &Pass, live: Pattern, num_qubits: u32, size: TileSize, placement: &TilePlacement) -> ProgramDraft {
     let (stages, instructions) = (Vec::with_capacity(16), Vec::with_capacity(MAX_INSTRUCTIONS / 2));
     let (outside, fixed) = (lowest(num_qubits) & !pass.tile & !pass.live.mask, pass.live.value & !pass.tile);
     // A copy's number is the thread's, and above that its turn.
@@ -315,8 +315,16 @@ fn loading(pass: &Pass, live: Pattern, num_qubits: u32, size: TileSize, placemen
         copies: (0..1 << (size.held() - COPY_BITS)).filter(is_live).map(|turn| 1 << turn).sum(),
     };
     let start = fixed * size_of::<Amp>() as u64;
-    let mut draft =
-        Draft { size, start, outside, source, loading: placement.loading(), stages, instructions, ..Draft::default() };
+    let mut draft = ProgramDraft {
+        size,
+        start,
+        outside,
+        source,
+        loading: placement.loading(),
+        stages,
+        instructions,
+        ..ProgramDraft::default()
+    };
     let copied = members(pass.tile).skip(COPY_BITS);
     draft.load.iter_mut().zip(copied).for_each(|(offset, qubit)| *offset = byte_offset(qubit));
     draft

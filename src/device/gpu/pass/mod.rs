@@ -6,7 +6,7 @@ mod program;
 #[cfg(test)]
 mod tests;
 
-pub(super) use program::Draft;
+pub(super) use program::ProgramDraft;
 
 use super::GpuDevice;
 use super::card::Card;
@@ -17,8 +17,10 @@ use crate::plan::{Costs, Pass, Shape};
 use crate::precision::C64;
 use crate::qubits::Qubits;
 use bytemuck::Zeroable;
-use encode::Encoder;
-use program::{LANE_BITS, LANE_SIGNS, MAX_BINS, MAX_PLAIN_CHAIN, MAX_TENSOR_CHAIN, PINNED, Program, TileSize, defines};
+use encode::PassEncoder;
+use program::{
+    GpuProgram, LANE_BITS, LANE_SIGNS, MAX_BINS, MAX_PLAIN_CHAIN, MAX_TENSOR_CHAIN, PINNED, TileSize, defines,
+};
 
 /// A pass that sums keeps at most 2^this partial sums.
 const PARTIAL_BITS: u32 = 20;
@@ -34,7 +36,7 @@ const fn kernel(size: TileSize, defines: &'static [(&'static str, u32)]) -> Kern
         "tile_stages.cuh",
         "tile_steps.cuh"
     ];
-    let kernel = Kernel::new::<Program>(sources, "tilePass", size.threads());
+    let kernel = Kernel::new::<GpuProgram>(sources, "tilePass", size.threads());
     kernel.shared_bytes(size.shared_bytes()).min_blocks(3).defines(defines)
 }
 
@@ -97,26 +99,26 @@ fn shape_with(card: &Card, num_qubits: u32, size: TileSize) -> Shape {
 }
 
 /// One program, or several on the same tile if the pass overflows one.
-pub(super) fn encode(card: &Card, num_qubits: u32, pass: &Pass) -> Vec<Draft> {
+pub(super) fn encode(card: &Card, num_qubits: u32, pass: &Pass) -> Vec<ProgramDraft> {
     encode_with(card, num_qubits, tile_size(card), pass, &Qubits::default())
 }
 
-fn encode_with(card: &Card, num_qubits: u32, size: TileSize, pass: &Pass, bins: &Qubits) -> Vec<Draft> {
+fn encode_with(card: &Card, num_qubits: u32, size: TileSize, pass: &Pass, bins: &Qubits) -> Vec<ProgramDraft> {
     assert_eq!(pass.tile.count_ones() as usize, size.tile());
-    Encoder::new(pass, num_qubits, size, has_tensor_cores(card, size)).run(bins)
+    PassEncoder::new(pass, num_qubits, size, has_tensor_cores(card, size)).run(bins)
 }
 
-pub(super) fn launch(state: &GpuDevice, drafts: &[Draft]) -> Result<()> {
+pub(super) fn launch(state: &GpuDevice, drafts: &[ProgramDraft]) -> Result<()> {
     drafts.iter().try_for_each(|draft| launch_one(state, draft, draft.outside.count_ones()))
 }
 
-fn launch_one(state: &GpuDevice, draft: &Draft, block_bits: u32) -> Result<()> {
+fn launch_one(state: &GpuDevice, draft: &ProgramDraft, block_bits: u32) -> Result<()> {
     let kernel = match draft.size {
         TileSize::Full => &FULL,
         TileSize::Half => &HALF,
         TileSize::Spread => &SPREAD,
     };
-    let mut program = Program::zeroed();
+    let mut program = GpuProgram::zeroed();
     program.fill(state.address, draft);
     // SAFETY: every offset in the program is that of a qubit of this state, and any sink has rows for these blocks.
     unsafe { state.stream.launch(kernel, 1 << block_bits, &program) }
@@ -128,7 +130,7 @@ pub(super) fn run_pass_summing(state: &GpuDevice, pass: &Pass, bins: &Qubits) ->
     launch_summing(state, encode_with(card, state.num_qubits, tile_size(card), pass, bins))
 }
 
-fn launch_summing(state: &GpuDevice, mut drafts: Vec<Draft>) -> Result<Vec<f64>> {
+fn launch_summing(state: &GpuDevice, mut drafts: Vec<ProgramDraft>) -> Result<Vec<f64>> {
     let mut last = drafts.pop().expect("there is a program");
     let (warp_bits, bin_bits) = (last.size.threads().ilog2() - LANE_BITS as u32, last.sink.num_bins);
     let block_bits = last.outside.count_ones().min(PARTIAL_BITS - warp_bits - bin_bits);

@@ -6,7 +6,7 @@ use crate::plan::Pass;
 use crate::precision::Amp;
 use crate::qubits::{MAX_QUBITS, Qubits, bit, lowest, members};
 
-pub struct Placement {
+pub struct TilePlacement {
     tile: u64,
     /// Which bit of the index into shared memory each qubit is.
     pub place: [u8; MAX_QUBITS],
@@ -17,7 +17,7 @@ pub struct Placement {
     pub threads: Qubits,
 }
 
-impl Placement {
+impl TilePlacement {
     /// The placement in which a tile is loaded. The qubits that number the tiles come before those that are fixed.
     pub fn new(&Pass { tile, live, .. }: &Pass, num_qubits: u32, size: TileSize) -> Self {
         let outside = lowest(num_qubits) & !tile;

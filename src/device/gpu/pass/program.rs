@@ -120,7 +120,7 @@ pub type AmpSet = u64;
 
 #[derive(Clone, Copy, Default, Zeroable)]
 #[repr(C, align(16))]
-pub struct Instruction {
+pub struct GpuInstruction {
     pub code: u32,
     pub signs: u32,
     /// A rotation or a weight keeps its three reals here instead.
@@ -179,7 +179,7 @@ pub struct Sink {
 
 #[derive(Zeroable)]
 #[repr(C)]
-pub struct Program {
+pub struct GpuProgram {
     pub state: u64,
     pub num_tiles: u64,
     pub outside: u64,
@@ -193,13 +193,13 @@ pub struct Program {
     pub stages: [Stage; MAX_STAGES],
     pub groups: [u32; MAX_GROUPS],
     pub masks: [u32; MAX_COEFFICIENTS],
-    pub instructions: [Instruction; MAX_INSTRUCTIONS],
+    pub instructions: [GpuInstruction; MAX_INSTRUCTIONS],
     pub coefficients: [GpuAmp; MAX_COEFFICIENTS],
 }
 
-/// The parts of a [`Program`] that are in use, which are usually a small share of it.
+/// The parts of a [`GpuProgram`] that are in use, which are usually a small share of it.
 #[derive(Default)]
-pub struct Draft {
+pub struct ProgramDraft {
     pub size: TileSize,
     /// The byte at which the first tile starts.
     pub start: u64,
@@ -213,12 +213,12 @@ pub struct Draft {
     pub groups: Vec<u32>,
     /// One for each coefficient.
     pub masks: Vec<u32>,
-    pub instructions: Vec<Instruction>,
+    pub instructions: Vec<GpuInstruction>,
     pub coefficients: Vec<GpuAmp>,
 }
 
-impl Program {
-    pub fn fill(&mut self, state: u64, draft: &Draft) {
+impl GpuProgram {
+    pub fn fill(&mut self, state: u64, draft: &ProgramDraft) {
         fn copy<T: Copy>(to: &mut [T], from: &[T]) -> u32 {
             to[..from.len()].copy_from_slice(from);
             from.len() as u32

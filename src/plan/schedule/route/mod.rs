@@ -13,14 +13,14 @@ pub use positions::{Positions, moves};
 use super::circuit::{Circuit, NodeId};
 use super::cones::{NodeSet, Survey};
 use crate::plan::{Permutation, Placement, Shape};
-use search::{Breadth, Progress, Rank, Rules, Search};
+use search::{Breadth, Rank, RoutePoint, Rules, Search};
 
 /// The most passes that a search looks ahead.
 const HORIZON: usize = 16;
 /// From this effort on, a pass takes long enough to search again behind it, and to try short runs.
 const THOROUGH: u32 = 3;
 
-pub enum Leg {
+pub enum RoutedSweep {
     Visit(Box<Visit>),
     Permute(Permutation),
 }
@@ -39,9 +39,9 @@ pub struct Visit {
 
 pub struct Route {
     /// The pass that was last handed out.
-    behind: Progress,
+    behind: RoutePoint,
     /// The best passes known to follow it, the next one last.
-    ahead: Vec<Progress>,
+    ahead: Vec<RoutePoint>,
     survey: Survey,
     rules: Rules,
 }
@@ -50,8 +50,8 @@ pub struct Route {
 struct Attempt {
     rank: Rank,
     rules: Rules,
-    start: Progress,
-    path: Vec<Progress>,
+    start: RoutePoint,
+    path: Vec<RoutePoint>,
 }
 
 impl Route {
@@ -90,12 +90,12 @@ impl Route {
         self.ahead.is_empty()
     }
 
-    pub fn next(&mut self, circuit: &Circuit, shape: Shape) -> Option<Leg> {
+    pub fn next(&mut self, circuit: &Circuit, shape: Shape) -> Option<RoutedSweep> {
         let search = Search { circuit, shape, rules: self.rules };
         let Some(pass) = self.ahead.pop() else {
             let last = search.must_send_home(&self.behind).then(|| search.permutation(&self.behind)).flatten();
             self.behind.position = circuit.home;
-            return last.map(Leg::Permute);
+            return last.map(RoutedSweep::Permute);
         };
         self.look_past(&search, &pass);
 
@@ -109,11 +109,11 @@ impl Route {
         let is_new = |&id: &NodeId| pass.done.contains(id) && !before.done.contains(id);
         let nodes = (before.done.first_absent()..).filter(is_new).take(pass.num_done - before.num_done).collect();
         let (tile, position, is_last) = (pass.tile, pass.position, self.ahead.is_empty());
-        Some(Leg::Visit(Box::new(Visit { tile, position, destination, done: before.done, nodes, is_last })))
+        Some(RoutedSweep::Visit(Box::new(Visit { tile, position, destination, done: before.done, nodes, is_last })))
     }
 
     /// Makes sure of the pass after `pass`, since that decides how `pass` is stored.
-    fn look_past(&mut self, search: &Search, pass: &Progress) {
+    fn look_past(&mut self, search: &Search, pass: &RoutePoint) {
         let effort = search.shape.effort;
         let is_exhausted = self.ahead.is_empty() && !search.is_finished(pass);
         let is_device_busy = effort >= THOROUGH && pass.passes > 1;

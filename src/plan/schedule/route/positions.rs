@@ -1,6 +1,6 @@
 //! Decides where a pass stores its wires. A wire's *home* is the position at which it must end.
 
-use super::search::{Progress, Search};
+use super::search::{RoutePoint, Search};
 use crate::plan::{Permutation, Placement};
 use crate::qubits::{MAX_QUBITS, bit, lowest, members, relabel};
 
@@ -32,19 +32,19 @@ impl Search<'_> {
     }
 
     /// How many wires this pass cannot send home because they are outside its tile.
-    pub fn stranded(&self, progress: &Progress) -> u32 {
+    pub fn stranded(&self, progress: &RoutePoint) -> u32 {
         let movable = if progress.passes == 0 { 0 } else { progress.tile };
         (self.wires(|wire| progress.position[wire] != self.circuit.home[wire]) & !movable).count_ones()
     }
 
     /// Whether some later sweep must bring a wire home.
-    pub fn must_send_home(&self, progress: &Progress) -> bool {
+    pub fn must_send_home(&self, progress: &RoutePoint) -> bool {
         self.rules.restores && self.stranded(progress) > 0
     }
 
     /// The one sweep that would send every wire home, if there is one. Its inner positions must be whole cycles: all
     /// that are longer than two or have a pinned position, and then the lowest others that fit.
-    pub fn permutation(&self, progress: &Progress) -> Option<Permutation> {
+    pub fn permutation(&self, progress: &RoutePoint) -> Option<Permutation> {
         let destination = moves(&progress.position, &self.circuit.home);
         let to = |position: u8| destination[usize::from(position)];
         let with_cycle = |mut set: u64, mut position: u8| {
@@ -61,12 +61,12 @@ impl Search<'_> {
         Some(Permutation { inner, destination })
     }
 
-    fn keeps_pinned(&self, from: &Progress) -> bool {
+    fn keeps_pinned(&self, from: &RoutePoint) -> bool {
         from.passes == 0 || !(self.rules.repins || self.has_run_all(from))
     }
 
     /// The wires of a tile to store in the pinned positions, so that the next can hold `wanted` beside them.
-    pub fn choose_pinned(&self, from: &Progress, wanted: u64) -> u64 {
+    pub fn choose_pinned(&self, from: &RoutePoint, wanted: u64) -> u64 {
         if self.keeps_pinned(from) {
             return self.pinned_wires(&from.position);
         }
@@ -87,7 +87,7 @@ impl Search<'_> {
     }
 
     /// Deals a tile's positions out again among its wires.
-    pub fn store(&self, from: &Progress, wanted: u64, pinned: u64) -> Positions {
+    pub fn store(&self, from: &RoutePoint, wanted: u64, pinned: u64) -> Positions {
         let was_at = |wire: u8| from.position[usize::from(wire)];
         let mut unplaced = if self.keeps_pinned(from) { from.tile & !pinned } else { from.tile };
         let (mut position, mut free) = (from.position, relabel(unplaced, was_at));
@@ -113,7 +113,7 @@ impl Search<'_> {
 
     /// Spare room goes to a pinned position that the rules leave out, to wires that sit in a tile wire's home, to others
     /// away from home, and then to the lowest. An unwritten wire comes last, since it doubles every later pass.
-    pub fn fill_tile(&self, mut tile: u64, Progress { position, unwritten, .. }: &Progress) -> u64 {
+    pub fn fill_tile(&self, mut tile: u64, RoutePoint { position, unwritten, .. }: &RoutePoint) -> u64 {
         let wire_at = moves(position, &Placement::WHOLE.position);
         while tile.count_ones() < self.shape.tile {
             let pinned = wire_at.into_iter().take(self.shape.pinned as usize);

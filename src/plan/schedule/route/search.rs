@@ -17,7 +17,7 @@ const SHORT_SWEEP_COST: u128 = 5;
 
 /// Where the plan stands after a pass has run its nodes, and before it has chosen how to store them.
 #[derive(Clone)]
-pub struct Progress {
+pub struct RoutePoint {
     pub tile: u64,
     pub position: Positions,
     /// The wires that no tile has held yet, and of which one half holds no data.
@@ -68,25 +68,25 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    pub fn start(&self, placement: &Placement) -> Progress {
+    pub fn start(&self, placement: &Placement) -> RoutePoint {
         let (position, unwritten, done) = (placement.position, placement.unwritten(), NodeSet::empty(self.circuit));
-        Progress { tile: self.pinned_wires(&position), position, unwritten, done, num_done: 0, passes: 0 }
+        RoutePoint { tile: self.pinned_wires(&position), position, unwritten, done, num_done: 0, passes: 0 }
     }
 
-    pub fn has_run_all(&self, progress: &Progress) -> bool {
+    pub fn has_run_all(&self, progress: &RoutePoint) -> bool {
         progress.num_done == self.circuit.nodes.len()
     }
 
     /// Whether at most a permutation is left to do.
-    pub fn is_finished(&self, progress: &Progress) -> bool {
+    pub fn is_finished(&self, progress: &RoutePoint) -> bool {
         self.has_run_all(progress) && (!self.must_send_home(progress) || self.permutation(progress).is_some())
     }
 
-    pub fn rank(&self, path: &[Progress]) -> Rank {
+    pub fn rank(&self, path: &[RoutePoint]) -> Rank {
         if let Some(end) = path.first().filter(|end| !self.is_finished(end)) {
             return Rank::Unfinished { num_done: end.num_done };
         }
-        let cost_of = |pass: &Progress| {
+        let cost_of = |pass: &RoutePoint| {
             let is_short = self.wires_below(self.shape.pinned, &pass.position) & !pass.tile != 0;
             // Each unwritten wire halves a pass.
             (if is_short { SHORT_SWEEP_COST } else { SWEEP_COST }) << (MAX_QUBITS as u32 - pass.unwritten.count_ones())
@@ -100,9 +100,9 @@ impl Search<'_> {
     pub fn beam(
         &self,
         survey: &mut Survey,
-        start: &Progress,
+        start: &RoutePoint,
         Breadth { depth, width, seeds }: Breadth,
-    ) -> Vec<Progress> {
+    ) -> Vec<RoutePoint> {
         // Level k holds the best ways to make k passes, best first, each with its parent's place in the level before.
         let mut levels = vec![vec![(start.clone(), 0)]];
         while let Some(level) = levels.last().filter(|level| levels.len() <= depth && !self.is_finished(&level[0].0)) {
@@ -127,7 +127,7 @@ impl Search<'_> {
     }
 
     /// Orders the ways to make the same number of passes: by the nodes run, in quarters, less what is owed.
-    fn promise(&self, progress: &Progress) -> (bool, isize) {
+    fn promise(&self, progress: &RoutePoint) -> (bool, isize) {
         // A stranded wire will take a place in some later tile, which loses about a quarter of what a place gains.
         let nodes_per_place = progress.num_done / progress.passes / self.shape.tile as usize + 1;
         let stranded = if self.rules.restores { self.stranded(progress) as usize } else { 0 };
@@ -135,7 +135,7 @@ impl Search<'_> {
     }
 
     /// The best passes to follow `from`.
-    fn successors(&self, survey: &mut Survey, from: &Progress, seeds: usize) -> impl Iterator<Item = Progress> {
+    fn successors(&self, survey: &mut Survey, from: &RoutePoint, seeds: usize) -> impl Iterator<Item = RoutePoint> {
         // Whichever wires take the pinned positions must come from this tile, so the next has room for few others.
         let (tile, num_free) = (self.shape.tile, self.shape.tile - self.rules.pinned);
         let may_pin = if self.rules.repins { from.tile } else { self.pinned_wires(&from.position) };
@@ -146,7 +146,7 @@ impl Search<'_> {
         survey.run(self.circuit, &from.done, waiting, lowest(self.circuit.num_qubits), |_, cone| fits(cone));
 
         Cones::new(&survey.cones).choices(seeds, fits).into_iter().take(BRANCHES).map(|wanted| {
-            let mut next = Progress { passes: from.passes + 1, ..from.clone() };
+            let mut next = RoutePoint { passes: from.passes + 1, ..from.clone() };
             let pinned = self.choose_pinned(from, wanted);
             next.position = self.store(from, wanted, pinned);
             next.tile = self.fill_tile(wanted | pinned, &next);

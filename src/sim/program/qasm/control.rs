@@ -2,13 +2,13 @@
 
 use super::Parser;
 use super::expressions::Wanted;
-use super::lexer::Kind;
+use super::lexer::LexemeKind;
 use super::names::Symbol;
 use super::terms::{Term, Type};
 use crate::error::Result;
 use crate::invalid;
 use crate::sim::program::Expr;
-use crate::sim::program::expression::Node;
+use crate::sim::program::expression::ExpressionNode;
 
 impl Parser<'_> {
     /// One statement, or any number in braces. Its declarations end with it.
@@ -16,7 +16,7 @@ impl Parser<'_> {
         self.state.names.open();
         if self.accept("{") {
             while !self.accept("}") {
-                if self.token.kind == Kind::End { self.expect("}") } else { self.statement() }?;
+                if self.token.kind == LexemeKind::End { self.expect("}") } else { self.statement() }?;
             }
         } else {
             self.statement()?;
@@ -65,7 +65,7 @@ impl Parser<'_> {
     /// Early writers of OpenQASM 3 give the counter no type.
     pub fn for_loop(&mut self) -> Result<()> {
         let kind = if Self::is_type(self.token.text) { Some(self.scalar_type()?) } else { None };
-        let name = self.take(Kind::Name, "a name for the loop's counter")?;
+        let name = self.take(LexemeKind::Name, "a name for the loop's counter")?;
         self.expect("in")?;
         let counter = if self.accept("[") {
             self.begin_range()?
@@ -77,7 +77,7 @@ impl Parser<'_> {
                 return Err(invalid!("A 'for' loop runs over a range, a set in braces or a register of bits."));
             };
             let [first, step, last] = [0, 1, bits.len() as i128 - 1].map(Expr::integer);
-            self.state.builder.begin_for_range(first, step, last)?.entry_of(&bits)?.then(Node::BitAt)
+            self.state.builder.begin_for_range(first, step, last)?.entry_of(&bits)?.then(ExpressionNode::BitAt)
         };
         let counter = match kind {
             Some(kind) => Term::Number(kind.convert(counter), kind),

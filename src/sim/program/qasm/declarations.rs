@@ -1,9 +1,9 @@
 //! Declarations of registers, variables, constants, inputs and aliases.
 
 use super::Parser;
-use super::lexer::{Kind, Token};
+use super::lexer::{Lexeme, LexemeKind};
 use super::names::{Symbol, Wires};
-use super::operands::Operand;
+use super::operands::WireOperand;
 use super::terms::{Term, Type};
 use crate::error::Result;
 use crate::sim::program::value::MAX_WIDTH;
@@ -51,14 +51,14 @@ impl Parser<'_> {
         self.expect("]").map(|()| Some(size))
     }
 
-    pub fn declare(&mut self, name: Token, symbol: Symbol) -> Result<()> {
+    pub fn declare(&mut self, name: Lexeme, symbol: Symbol) -> Result<()> {
         self.blaming(name.position, |parser| parser.state.names.declare(name.text, symbol))
     }
 
     /// The size may stand before the name or after it.
-    fn register(&mut self, wires: Wires) -> Result<Operand> {
+    fn register(&mut self, wires: Wires) -> Result<WireOperand> {
         let size = self.size()?;
-        let name = self.take(Kind::Name, "a name for the register")?;
+        let name = self.take(LexemeKind::Name, "a name for the register")?;
         let size = if size.is_some() { size } else { self.size()? };
         let (count, builder) = (size.unwrap_or(1), &mut self.state.builder);
         let first = if wires == Wires::Qubits { builder.add_qubits(count) } else { builder.add_bits(count) }?;
@@ -67,7 +67,7 @@ impl Parser<'_> {
         }
         let numbers: Arc<[u32]> = (first..first + count as u32).collect();
         self.declare(name, Symbol::Register { wires, numbers: numbers.clone(), is_single: size.is_none() })?;
-        Ok(Operand::Many(numbers))
+        Ok(WireOperand::Many(numbers))
     }
 
     pub fn qubit_declaration(&mut self) -> Result<()> {
@@ -86,12 +86,12 @@ impl Parser<'_> {
 
     pub fn variable_declaration(&mut self) -> Result<()> {
         let kind = self.scalar_type()?;
-        let name = self.take(Kind::Name, "a name for the variable")?;
+        let name = self.take(LexemeKind::Name, "a name for the variable")?;
         let value = if self.accept("=") { self.value_for(kind)? } else { kind.convert(Expr::integer(0)) };
         self.declare_variable(name, kind, value).and_then(|()| self.expect(";"))
     }
 
-    fn declare_variable(&mut self, name: Token, kind: Type, value: Expr) -> Result<()> {
+    fn declare_variable(&mut self, name: Lexeme, kind: Type, value: Expr) -> Result<()> {
         let variable = self.state.builder.variable();
         self.state.builder.assign(variable, value)?;
         self.declare(name, Symbol::Variable(variable, kind))
@@ -106,7 +106,7 @@ impl Parser<'_> {
 
     pub fn constant_declaration(&mut self) -> Result<()> {
         let kind = self.scalar_type()?;
-        let name = self.take(Kind::Name, "a name for the constant")?;
+        let name = self.take(LexemeKind::Name, "a name for the constant")?;
         self.expect("=")?;
         let value = self.value_for(kind)?;
         ensure!(value.constant().is_some(), "The value of '{:.100}' is not a constant.", name.text);
@@ -116,7 +116,7 @@ impl Parser<'_> {
     /// Each input is one parameter. A float or an angle is used as it is given.
     pub fn input_declaration(&mut self) -> Result<()> {
         let (is_register, kind) = (self.token.text == "bit", self.scalar_type()?);
-        let name = self.take(Kind::Name, "a name for the input")?;
+        let name = self.take(LexemeKind::Name, "a name for the input")?;
         let program = &mut self.state.builder.program;
         let given = Expr::parameter(program.num_parameters as u32);
         program.num_parameters += 1;
@@ -133,7 +133,7 @@ impl Parser<'_> {
 
     /// `let name = a ++ b[0:3];`
     pub fn alias(&mut self) -> Result<()> {
-        let name = self.take(Kind::Name, "a name for the alias")?;
+        let name = self.take(LexemeKind::Name, "a name for the alias")?;
         self.expect("=")?;
         let wires = match self.state.names.get(self.token.text) {
             Ok(Symbol::Register { wires, .. }) => wires,
@@ -143,7 +143,7 @@ impl Parser<'_> {
         loop {
             let part = self.operand(wires)?;
             self.state.builder.grow(part.len() / 8)?;
-            is_single &= numbers.is_empty() && matches!(part, Operand::One(_));
+            is_single &= numbers.is_empty() && matches!(part, WireOperand::One(_));
             for wire in part.wires() {
                 let Wire::Fixed(number) = wire else { return Err(invalid!("An alias's indices must be constants.")) };
                 numbers.push(number);

@@ -1,12 +1,12 @@
 //! The grammar of classical expressions.
 
 use super::Parser;
-use super::lexer::Kind;
+use super::lexer::LexemeKind;
 use super::names::{Symbol, Wires};
-use super::operands::Operand;
+use super::operands::WireOperand;
 use super::terms::{Term, Type};
 use crate::error::Result;
-use crate::sim::program::expression::Node;
+use crate::sim::program::expression::ExpressionNode;
 use crate::sim::program::{Binary, Expr, Unary, Wire};
 use crate::{ensure, invalid};
 
@@ -135,7 +135,7 @@ impl Parser<'_> {
     fn primary(&mut self, wanted: Wanted) -> Result<Term> {
         let text = self.token.text;
         match self.token.kind {
-            Kind::Number => {
+            LexemeKind::Number => {
                 self.advance();
                 let real = text.parse().ok().filter(|real: &f64| wanted == Wanted::Real && real.is_finite());
                 // Most angles end here. Small whole numbers keep their type, for operators on bits.
@@ -144,9 +144,9 @@ impl Parser<'_> {
                     _ => Term::literal(text),
                 }
             }
-            Kind::Quoted => Term::bit_string(&self.advance().text[1..text.len() - 1]),
-            Kind::Name if Self::is_type(text) && !self.state.names.has(text) => self.cast(),
-            Kind::Name => {
+            LexemeKind::Quoted => Term::bit_string(&self.advance().text[1..text.len() - 1]),
+            LexemeKind::Name if Self::is_type(text) && !self.state.names.has(text) => self.cast(),
+            LexemeKind::Name => {
                 self.advance();
                 if self.accept("(") { self.function(text, wanted) } else { self.named(text) }
             }
@@ -213,13 +213,14 @@ impl Parser<'_> {
         Ok(Term::Number(bit_of(value, self.place_in(kind)?), Type::Bool))
     }
 
-    pub fn term_of(&self, bits: &Operand) -> Term {
+    pub fn term_of(&self, bits: &WireOperand) -> Term {
         match *bits {
-            Operand::Many(ref numbers) => Term::Bits(numbers.clone()),
-            Operand::One(Wire::Fixed(number)) => Term::Number(Expr::bits(&[number]), Type::Bool),
-            Operand::One(Wire::Computed(index)) => {
-                Term::Number(self.state.builder.program.indices[index as usize].clone().then(Node::BitAt), Type::Bool)
-            }
+            WireOperand::Many(ref numbers) => Term::Bits(numbers.clone()),
+            WireOperand::One(Wire::Fixed(number)) => Term::Number(Expr::bits(&[number]), Type::Bool),
+            WireOperand::One(Wire::Computed(index)) => Term::Number(
+                self.state.builder.program.indices[index as usize].clone().then(ExpressionNode::BitAt),
+                Type::Bool,
+            ),
         }
     }
 

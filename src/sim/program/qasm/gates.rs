@@ -1,12 +1,12 @@
 //! Calls of gates, and their definitions.
 
 use super::Parser;
-use super::lexer::{Kind, Token};
+use super::lexer::{Lexeme, LexemeKind};
 use super::names::{NamedGate, Symbol, Wires};
-use super::operands::{Operand, repeats};
+use super::operands::{WireOperand, repeats};
 use super::terms::{Term, Type};
 use crate::error::Result;
-use crate::sim::program::expression::Node;
+use crate::sim::program::expression::ExpressionNode;
 use crate::sim::program::{Body, Call, Callee, Expr, MAX_QUBITS, Modifiers};
 use crate::sys::memory;
 use crate::{ensure, invalid};
@@ -17,7 +17,7 @@ struct Written<'a> {
     gate: NamedGate,
     modifiers: Option<Box<Modifiers>>,
     angles: Vec<Expr>,
-    operands: Vec<Operand>,
+    operands: Vec<WireOperand>,
 }
 
 impl Written<'_> {
@@ -34,7 +34,7 @@ impl Written<'_> {
 
 impl<'a> Parser<'a> {
     /// The rest of a statement that begins with the name of a gate or a modifier.
-    pub fn gate_call(&mut self, first: Token<'a>) -> Result<()> {
+    pub fn gate_call(&mut self, first: Lexeme<'a>) -> Result<()> {
         let mut written = self.written_call(first)?;
         let gate = match &written.gate {
             NamedGate::Known(gate) => *gate,
@@ -45,11 +45,11 @@ impl<'a> Parser<'a> {
             .try_for_each(|place| self.state.builder.call(written.name, written.call(gate, place, place + 1 == count)))
     }
 
-    fn written_call(&mut self, mut name: Token<'a>) -> Result<Written<'a>> {
+    fn written_call(&mut self, mut name: Lexeme<'a>) -> Result<Written<'a>> {
         let mut modifiers: Option<Box<Modifiers>> = None;
         while matches!(name.text, "ctrl" | "negctrl" | "inv" | "pow") && !self.state.names.defines(name.text) {
             self.blaming(name.position, |parser| parser.modifier(name.text, modifiers.get_or_insert_default()))?;
-            name = self.take(Kind::Name, "a gate")?;
+            name = self.take(LexemeKind::Name, "a gate")?;
         }
         let gate = self.blaming(name.position, |parser| parser.state.names.gate(name.text))?;
         let angles = if self.accept("(") { self.list(")", Self::angle)? } else { Vec::new() };
@@ -106,10 +106,10 @@ impl<'a> Parser<'a> {
     }
 
     pub fn gate_definition(&mut self, is_opaque: bool) -> Result<()> {
-        let name = self.take(Kind::Name, "a name for the gate")?;
+        let name = self.take(LexemeKind::Name, "a name for the gate")?;
         self.state.names.open();
         self.state.names.in_gate = true;
-        let angle = |number| Symbol::Fixed(Term::Number(Node::Argument(number).into(), Type::Real));
+        let angle = |number| Symbol::Fixed(Term::Number(ExpressionNode::Argument(number).into(), Type::Real));
         let qubit = |number| Symbol::Register { wires: Wires::Qubits, numbers: [number].into(), is_single: true };
         let num_angles = if self.accept("(") { self.formal_names(")", angle)? } else { 0 };
         let num_qubits = self.formal_names(if is_opaque { ";" } else { "{" }, qubit)?;
@@ -126,7 +126,7 @@ impl<'a> Parser<'a> {
 
     /// Declares each as the `symbol` for its number, and returns how many there are.
     fn formal_names(&mut self, closer: &str, symbol: impl Fn(u32) -> Symbol) -> Result<usize> {
-        let names = self.list(closer, |parser| parser.take(Kind::Name, "a name"))?;
+        let names = self.list(closer, |parser| parser.take(LexemeKind::Name, "a name"))?;
         (0..).zip(&names).try_for_each(|(number, &name)| self.declare(name, symbol(number)))?;
         Ok(names.len())
     }
@@ -134,7 +134,7 @@ impl<'a> Parser<'a> {
     fn gate_body(&mut self, num_angles: usize, num_qubits: usize) -> Result<NamedGate> {
         let (mut calls, mut opaque) = (Vec::new(), None);
         while !self.accept("}") {
-            let first = self.take(Kind::Name, "a gate or '}'")?;
+            let first = self.take(LexemeKind::Name, "a gate or '}'")?;
             self.blaming(first.position, |parser| {
                 let word = if parser.state.names.defines(first.text) { "" } else { first.text };
                 if parser.is_idling(word) {

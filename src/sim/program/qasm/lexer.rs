@@ -1,7 +1,7 @@
 //! Text as tokens. Nothing fails here: what is no token of the language is one that no rule expects.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum LexemeKind {
     Name,
     /// With any letters that follow it, such as a unit.
     Number,
@@ -14,8 +14,8 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Token<'a> {
-    pub kind: Kind,
+pub struct Lexeme<'a> {
+    pub kind: LexemeKind,
     pub text: &'a str,
     pub position: u32,
 }
@@ -31,29 +31,31 @@ impl<'a> Lexer<'a> {
         Self { rest: text, end: start + text.len() as u32 }
     }
 
-    pub fn next_token(&mut self) -> Token<'a> {
+    pub fn next_token(&mut self) -> Lexeme<'a> {
         self.skip_blanks();
         let rest = self.rest;
         let (kind, len) = match rest.as_bytes() {
-            [] => (Kind::End, 0),
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_len(rest)),
-            [b'$', b'0'..=b'9', ..] => (Kind::PhysicalQubit, 1 + name_len(&rest[1..])),
+            [] => (LexemeKind::End, 0),
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (LexemeKind::Number, number_len(rest)),
+            [b'$', b'0'..=b'9', ..] => (LexemeKind::PhysicalQubit, 1 + name_len(&rest[1..])),
             &[quote @ (b'"' | b'\''), ..] => match rest[1..].find([quote as char, '\n', '\r']) {
-                Some(len) if rest.as_bytes()[1 + len] == quote => (Kind::Quoted, len + 2),
-                _ => (Kind::Symbol, 1),
+                Some(len) if rest.as_bytes()[1 + len] == quote => (LexemeKind::Quoted, len + 2),
+                _ => (LexemeKind::Symbol, 1),
             },
-            [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] | [b'*', b'*', b'=', ..] => (Kind::Symbol, 3),
+            [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] | [b'*', b'*', b'=', ..] => (LexemeKind::Symbol, 3),
             [b'=' | b'!' | b'<' | b'>' | b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^', b'=', ..]
             | [b'-', b'>', ..]
-            | [b'/', b'*', ..] => (Kind::Symbol, 2),
-            [first @ (b'&' | b'|' | b'<' | b'>' | b'*' | b'+'), second, ..] if first == second => (Kind::Symbol, 2),
+            | [b'/', b'*', ..] => (LexemeKind::Symbol, 2),
+            [first @ (b'&' | b'|' | b'<' | b'>' | b'*' | b'+'), second, ..] if first == second => {
+                (LexemeKind::Symbol, 2)
+            }
             _ => match name_len(rest) {
-                0 => (Kind::Symbol, rest.chars().next().map_or(0, char::len_utf8)),
-                len => (Kind::Name, len),
+                0 => (LexemeKind::Symbol, rest.chars().next().map_or(0, char::len_utf8)),
+                len => (LexemeKind::Name, len),
             },
         };
         self.rest = &rest[len..];
-        Token { kind, text: &rest[..len], position: self.end - rest.len() as u32 }
+        Lexeme { kind, text: &rest[..len], position: self.end - rest.len() as u32 }
     }
 
     /// Reads `7]`, if that is next. Most of a large file is such indices.

@@ -10,13 +10,13 @@ mod operands;
 mod statements;
 mod terms;
 
-use super::sources::Source;
+use super::sources::SourceText;
 use super::{Builder, MAX_DEPTH, Program};
 use crate::error::{Error, Result};
 use crate::sim::parse::{decode, read_file};
 use crate::sys::memory;
 use crate::{ensure, invalid};
-use lexer::{Kind, Lexer, Token};
+use lexer::{Lexeme, LexemeKind, Lexer};
 use names::Names;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -52,7 +52,7 @@ impl Program {
 }
 
 fn read(bytes: &[u8], path: Option<PathBuf>) -> Result<Program> {
-    let mut state = State {
+    let mut state = SharedScope {
         builder: Builder::new(0, 0, 0)?,
         names: Names::new(),
         version: None,
@@ -72,7 +72,7 @@ fn read(bytes: &[u8], path: Option<PathBuf>) -> Result<Program> {
 }
 
 /// What a text shares with those that it includes.
-struct State {
+struct SharedScope {
     builder: Builder,
     names: Names,
     version: Option<u8>,
@@ -84,7 +84,7 @@ struct State {
     blamed: Option<u32>,
 }
 
-impl State {
+impl SharedScope {
     fn read(&mut self, bytes: &[u8], path: Option<PathBuf>) -> Result<()> {
         let (text, sources) = (decode(bytes)?, &mut self.builder.program.sources.0);
         // The gap gives the end of each text a position of its own.
@@ -96,10 +96,10 @@ impl State {
         ensure!(sources.len() < MAX_FILES, "The program exceeds the limit of {MAX_FILES} included files.");
         memory::require(text.len() as u128)?;
         let text = Arc::new(text.into_owned());
-        sources.push(Source { path: path.clone(), text: text.clone(), start });
+        sources.push(SourceText { path: path.clone(), text: text.clone(), start });
         let mut lexer = Lexer::new(&text, start);
         let mut parser = Parser { token: lexer.next_token(), lexer, path, state: self };
-        while parser.token.kind != Kind::End {
+        while parser.token.kind != LexemeKind::End {
             parser.statement()?;
         }
         Ok(())
@@ -109,13 +109,13 @@ impl State {
 struct Parser<'a> {
     lexer: Lexer<'a>,
     /// The next one.
-    token: Token<'a>,
+    token: Lexeme<'a>,
     path: Option<PathBuf>,
-    state: &'a mut State,
+    state: &'a mut SharedScope,
 }
 
 impl<'a> Parser<'a> {
-    fn advance(&mut self) -> Token<'a> {
+    fn advance(&mut self) -> Lexeme<'a> {
         std::mem::replace(&mut self.token, self.lexer.next_token())
     }
 
@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
         if self.accept(text) { Ok(()) } else { Err(self.unexpected(&format!("'{text}'"))) }
     }
 
-    fn take(&mut self, kind: Kind, wanted: &str) -> Result<Token<'a>> {
+    fn take(&mut self, kind: LexemeKind, wanted: &str) -> Result<Lexeme<'a>> {
         if self.token.kind == kind { Ok(self.advance()) } else { Err(self.unexpected(wanted)) }
     }
 
@@ -180,7 +180,7 @@ impl<'a> Parser<'a> {
     }
 
     fn include(&mut self) -> Result<()> {
-        let quoted = self.take(Kind::Quoted, "a file name in quotes")?.text;
+        let quoted = self.take(LexemeKind::Quoted, "a file name in quotes")?.text;
         self.expect(";")?;
         match &quoted[1..quoted.len() - 1] {
             "qelib1.inc" => _ = self.state.version.get_or_insert(2),

@@ -1,7 +1,7 @@
 //! Qubits and bits as statements name them: one, a register, or part of one.
 
 use super::Parser;
-use super::lexer::Kind;
+use super::lexer::LexemeKind;
 use super::names::{Symbol, Wires};
 use crate::error::Result;
 use crate::sim::program::expression::place_in;
@@ -12,12 +12,12 @@ use std::sync::Arc;
 /// A mention of so many bits of a register takes as long to read as one instruction takes to store.
 const BITS_PER_INSTRUCTION: usize = 256;
 
-pub enum Operand {
+pub enum WireOperand {
     One(Wire),
     Many(Arc<[u32]>),
 }
 
-impl Operand {
+impl WireOperand {
     pub fn len(&self) -> usize {
         if let Self::Many(numbers) = self { numbers.len() } else { 1 }
     }
@@ -36,8 +36,8 @@ impl Operand {
 }
 
 /// How often a gate on `operands` is repeated.
-pub fn repeats(operands: &[Operand]) -> Result<usize> {
-    let mut sizes = operands.iter().filter(|operand| matches!(operand, Operand::Many(_))).map(Operand::len);
+pub fn repeats(operands: &[WireOperand]) -> Result<usize> {
+    let mut sizes = operands.iter().filter(|operand| matches!(operand, WireOperand::Many(_))).map(WireOperand::len);
     let size = sizes.next().unwrap_or(1);
     match sizes.find(|&other| other != size) {
         Some(other) => Err(invalid!("The registers have different sizes, {size} and {other}.")),
@@ -46,21 +46,21 @@ pub fn repeats(operands: &[Operand]) -> Result<usize> {
 }
 
 impl Parser<'_> {
-    pub fn qubits(&mut self) -> Result<Operand> {
+    pub fn qubits(&mut self) -> Result<WireOperand> {
         self.operand(Wires::Qubits)
     }
 
-    pub fn operand(&mut self, wires: Wires) -> Result<Operand> {
+    pub fn operand(&mut self, wires: Wires) -> Result<WireOperand> {
         self.blaming(self.token.position, |parser| {
-            if wires == Wires::Qubits && parser.token.kind == Kind::PhysicalQubit {
+            if wires == Wires::Qubits && parser.token.kind == LexemeKind::PhysicalQubit {
                 return parser.physical_qubit();
             }
-            let name = parser.take(Kind::Name, if wires == Wires::Qubits { "a qubit" } else { "a bit" })?;
+            let name = parser.take(LexemeKind::Name, if wires == Wires::Qubits { "a qubit" } else { "a bit" })?;
             parser.selection(name.text, wires)
         })
     }
 
-    fn physical_qubit(&mut self) -> Result<Operand> {
+    fn physical_qubit(&mut self) -> Result<WireOperand> {
         let (text, state) = (self.advance().text, &mut *self.state);
         let number: u32 = text[1..].parse().map_err(|_| invalid!("'{text:.100}' is not a physical qubit."))?;
         let count = state.builder.program.num_qubits;
@@ -68,11 +68,11 @@ impl Parser<'_> {
         ensure!(state.has_physical_qubits || count == 0, "A program that declares qubits cannot use physical ones.");
         state.has_physical_qubits = true;
         state.builder.add_qubits((number as usize + 1).saturating_sub(count))?;
-        Ok(Operand::One(Wire::Fixed(number)))
+        Ok(WireOperand::One(Wire::Fixed(number)))
     }
 
     /// The register `name`, or what the brackets after it choose.
-    pub fn selection(&mut self, name: &str, wanted: Wires) -> Result<Operand> {
+    pub fn selection(&mut self, name: &str, wanted: Wires) -> Result<WireOperand> {
         let (numbers, is_single) = match self.state.names.get(name)? {
             Symbol::Register { wires, numbers, is_single } if wires == wanted => (numbers, is_single),
             _ if wanted == Wires::Qubits => return Err(invalid!("'{name:.100}' stands where a qubit must.")),
@@ -82,24 +82,24 @@ impl Parser<'_> {
             if wanted == Wires::Bits {
                 self.state.builder.grow(numbers.len() / BITS_PER_INSTRUCTION)?;
             }
-            return Ok(if is_single { Operand::One(Wire::Fixed(numbers[0])) } else { Operand::Many(numbers) });
+            return Ok(if is_single { WireOperand::One(Wire::Fixed(numbers[0])) } else { WireOperand::Many(numbers) });
         }
         ensure!(!is_single, "'{name:.100}' is not a register, so it cannot be indexed.");
         let index = self.lexer.plain_index();
         let inside = self.advance().position + 1;
         if let Some(index) = index {
             let place = self.blaming(inside, |_| place_in(numbers.len(), index.into()))?;
-            return Ok(Operand::One(Wire::Fixed(numbers[place])));
+            return Ok(WireOperand::One(Wire::Fixed(numbers[place])));
         }
         let chosen = self.blaming(self.token.position, |parser| parser.choice(&numbers))?;
         self.expect("]").map(|()| chosen)
     }
 
-    fn choice(&mut self, numbers: &Arc<[u32]>) -> Result<Operand> {
+    fn choice(&mut self, numbers: &Arc<[u32]>) -> Result<WireOperand> {
         let place = |index| place_in(numbers.len(), index);
         if self.accept("{") {
             let chosen = self.list("}", |parser| Ok(numbers[place(parser.constant_integer()?)?]))?;
-            return Ok(Operand::Many(chosen.into()));
+            return Ok(WireOperand::Many(chosen.into()));
         }
         let first = self.bound()?;
         if !self.accept(":") {
@@ -107,7 +107,7 @@ impl Parser<'_> {
             let is_negative = index.constant().is_some_and(|index| index.real() < 0.0);
             ensure!(!is_negative || self.state.version != Some(2), "An index cannot be negative in OpenQASM 2.");
             let number = index.entry_of(numbers)?;
-            return Ok(Operand::One(match number.constant() {
+            return Ok(WireOperand::One(match number.constant() {
                 Some(number) => Wire::Fixed(number.integer()? as u32),
                 None => self.state.builder.computed(number)?,
             }));
@@ -127,7 +127,7 @@ impl Parser<'_> {
             true => (first..=last).step_by(stride).map(|place| numbers[place]).collect(),
             false => (last..=first).rev().step_by(stride).map(|place| numbers[place]).collect(),
         };
-        self.state.builder.grow(chosen.len() / 8).map(|()| Operand::Many(chosen))
+        self.state.builder.grow(chosen.len() / 8).map(|()| WireOperand::Many(chosen))
     }
 
     fn bound(&mut self) -> Result<Option<Expr>> {

@@ -2,9 +2,9 @@
 
 use super::Parser;
 use super::expressions::{Wanted, bit_of, combine, operator};
-use super::lexer::Kind;
+use super::lexer::LexemeKind;
 use super::names::{Symbol, Wires};
-use super::operands::Operand;
+use super::operands::WireOperand;
 use super::terms::{Term, Type};
 use crate::error::Result;
 use crate::sim::program::blocks::END;
@@ -33,7 +33,7 @@ impl Parser<'_> {
             _ if Self::is_type(word) && word != "bit" => return self.variable_declaration(),
             _ => {}
         }
-        let first = self.take(Kind::Name, "a statement")?;
+        let first = self.take(LexemeKind::Name, "a statement")?;
         ensure!(
             self.state.names.is_outermost()
                 || !matches!(word, "include" | "qreg" | "qubit" | "gate" | "opaque" | "input"),
@@ -75,7 +75,7 @@ impl Parser<'_> {
     }
 
     fn header(&mut self) -> Result<()> {
-        let number = self.take(Kind::Number, "a version")?.text;
+        let number = self.take(LexemeKind::Number, "a version")?.text;
         let version = match number {
             "2" | "2.0" => 2,
             "3" | "3.0" | "3.1" => 3,
@@ -108,11 +108,11 @@ impl Parser<'_> {
     }
 
     /// What follows the word `measure`. With no `bits`, an arrow may give them.
-    fn measurement(&mut self, bits: Option<&Operand>) -> Result<()> {
+    fn measurement(&mut self, bits: Option<&WireOperand>) -> Result<()> {
         let qubits = self.qubits()?;
         let after_arrow = if bits.is_none() && self.accept("->") { Some(self.operand(Wires::Bits)?) } else { None };
         let bits = bits.or(after_arrow.as_ref());
-        let (count, held) = (qubits.len(), bits.map_or(qubits.len(), Operand::len));
+        let (count, held) = (qubits.len(), bits.map_or(qubits.len(), WireOperand::len));
         ensure!(count == held, "The measurement has different numbers of qubits and bits, {count} and {held}.");
         for place in 0..count {
             let (qubit, bit) = (qubits.wire(place), bits.map(|bits| bits.wire(place)));
@@ -159,12 +159,13 @@ impl Parser<'_> {
         self.state.builder.assign(variable, value).and_then(|()| self.expect(";"))
     }
 
-    pub fn bit_assignment(&mut self, bits: &Operand) -> Result<()> {
+    pub fn bit_assignment(&mut self, bits: &WireOperand) -> Result<()> {
         let value = match self.assignment_sign()? {
             Some(operator) => self.term_of(bits).binary(operator, self.expression(Wanted::Any)?)?,
             None if self.accept("measure") => return self.measurement(Some(bits)),
             None => {
-                let given = (self.token.kind == Kind::Quoted).then(|| self.token.text.matches(['0', '1']).count());
+                let given =
+                    (self.token.kind == LexemeKind::Quoted).then(|| self.token.text.matches(['0', '1']).count());
                 let (value, held) = (self.expression(Wanted::Any)?, bits.len());
                 let given = if let Term::Bits(source) = &value { source.len() } else { given.unwrap_or(held) };
                 ensure!(given == held, "{given} bits cannot be assigned to {held}.");
@@ -175,7 +176,7 @@ impl Parser<'_> {
     }
 
     /// A register that is wider than a number is written in parts, once all of them have been read.
-    pub fn assign_bits(&mut self, bits: &Operand, value: Term) -> Result<()> {
+    pub fn assign_bits(&mut self, bits: &WireOperand, value: Term) -> Result<()> {
         let (wires, builder): (Vec<Wire>, _) = (bits.wires().collect(), &mut self.state.builder);
         let width = MAX_WIDTH as usize;
         let value = match value {

@@ -1,6 +1,6 @@
 //! The runs of NOTs that `kernels/tile_logic.cuh` applies to indices.
 
-use super::Encoder;
+use super::PassEncoder;
 use crate::device::gpu::pass::program::AmpSet;
 use crate::plan::Not;
 use crate::precision::{Amp, ZERO};
@@ -27,7 +27,7 @@ fn inverse(nots: &[Not], tile: u64) -> Vec<Not> {
     gates
 }
 
-impl Encoder<'_> {
+impl PassEncoder<'_> {
     /// Begins a stage in registers, which runs any waiting logic as it reads the tile.
     pub(super) fn begin_after_logic(&mut self, held: Qubits, lanes: Qubits) {
         let mut nots = std::mem::take(&mut self.nots);

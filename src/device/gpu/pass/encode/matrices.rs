@@ -1,6 +1,6 @@
 //! The stages of `kernels/tile_matrices.cuh`.
 
-use super::Encoder;
+use super::PassEncoder;
 use crate::device::gpu::pass::program::{CHAIN_STAGE, LANE_BITS, MATRIX_STAGE, ROW_WEIGHTS};
 use crate::plan::Pair;
 use crate::precision::C64;
@@ -25,7 +25,7 @@ fn renumber(j: usize, bits: &[u8], targets: [u8; 2]) -> usize {
     bits.iter().enumerate().map(|(b, &qubit)| (j >> b & 1) << weight(qubit)).sum()
 }
 
-impl Encoder<'_> {
+impl PassEncoder<'_> {
     /// Adds a 4×4 complex matrix as the real 8×8 weights of a tensor product. That contracts lane bits 0 and 1 and a
     /// register bit, and deals its result to the two halves of a register and to lane bits 0 and 1.
     fn push_weights(&mut self, pair: &Pair, contracted: [u8; 3], dealt: [u8; 3]) {
