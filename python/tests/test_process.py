@@ -23,6 +23,12 @@ BELL = 'OPENQASM 2.0; include "qelib1.inc"; qreg q[2]; h q[0]; cx q[0], q[1];'
 COMMAND = [str(Path(sys.executable).with_name("bequest")), "run"]
 
 
+@pytest.fixture(autouse=True)
+def heed_ctrl_c() -> None:
+    """A shell's background jobs start with it ignored, and would pass that on to the command."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def test_another_thread_runs_and_ctrl_c_stops_a_long_call() -> None:
     state, is_running = State(20), threading.Event()
 
@@ -31,7 +37,7 @@ def test_another_thread_runs_and_ctrl_c_stops_a_long_call() -> None:
         os.kill(os.getpid(), signal.SIGINT)
 
     threading.Thread(target=interrupt, daemon=True).start()
-    with pytest.raises(KeyboardInterrupt), progress(lambda fraction: is_running.set()):
+    with pytest.raises(KeyboardInterrupt), progress(lambda fraction: is_running.set() if fraction else None):
         state.run(Program(ENDLESS))
     with pytest.raises(RuntimeError, match="interrupted"):
         state.amplitudes()
@@ -94,7 +100,7 @@ def test_the_command_explains_a_failure_in_words(tmp_path: Path) -> None:
     for program, options, words in [
         ("qubit q;\nfoo q;", [], "foo"),
         ("qubit[50] q;", [], "GiB"),
-        ("", [], "no qubits"),
+        ("bit c;", [], "no qubits"),
         (BELL, ["--shots", "-1"], "--shots"),
     ]:
         result = command(tmp_path, program, *options)
