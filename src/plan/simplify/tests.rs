@@ -439,7 +439,7 @@ fn the_norm_does_not_drift() {
             state = run(&ops, &state);
         }
         // Unbiased roundings make a random walk. A bias of a hundredth of one a gate would go three times as far.
-        let roundings = (norm(&state) - 1.0) / f64::EPSILON;
+        let roundings = (norm(&state) - 1.0) / widen_real(Real::EPSILON);
         assert!(roundings.abs() < ((GATES * BATCHES) as f64).sqrt(), "{kinds:b}: {roundings}");
     }
 }
