@@ -1,6 +1,5 @@
 //! Copies and sums of registers.
 
-use super::fusion::Access;
 use super::init::INITIALISING;
 use super::rounding::Rounding;
 use super::{Register, Side, check};
@@ -35,7 +34,7 @@ impl Register {
         self.announce(INITIALISING)?;
         self.state.copy_from(&mut source.state)?;
         self.rounding = source.rounding;
-        if self.deployment().gpu || !Access::may_write_cpu_amps() { Ok(()) } else { self.flush() }
+        if self.may_be_edited() { self.flush() } else { Ok(()) }
     }
 
     /// Becomes `own` times itself plus the weighted `others`. A density matrix may take one state vector instead.

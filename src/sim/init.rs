@@ -1,6 +1,5 @@
 //! Setting a whole state.
 
-use super::fusion::Access;
 use super::{Deployment, Dimensions, Register, environment};
 use crate::device::{Assignment, Fill, Operand};
 use crate::engine::{Size, Start};
@@ -31,8 +30,7 @@ impl Register {
     }
 
     fn init_product(&mut self, start: Start) -> Result<()> {
-        // A program may go on to edit a few of `cpuAmps`, and only then sync.
-        let is_unused = self.follows_qubits() && (self.deployment().gpu || !Access::may_write_cpu_amps());
+        let is_unused = self.follows_qubits() && !self.may_be_edited();
         self.overwrite(INITIALISING, |device| if is_unused { Ok(()) } else { start.write(device) })?;
         self.note_start(start, is_unused);
         Ok(())

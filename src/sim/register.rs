@@ -146,6 +146,11 @@ impl Register {
         self.state.can_know() && self.queues()
     }
 
+    /// Whether the program may edit a few of the amplitudes in place, and only then sync. An initialisation must write.
+    pub(super) fn may_be_edited(&self) -> bool {
+        !self.deployment.gpu && Access::may_write_cpu_amps()
+    }
+
     pub fn dimensions(&self) -> Dimensions {
         self.dimensions
     }

@@ -161,7 +161,7 @@ impl Lowering<'_> {
             for wire in members(node.moved) {
                 let due = self.take_due(node, wire, absorbs);
                 if !due.is_empty() && !self.held.contains(&wire) {
-                    self.open_registers(Qubits::from_iter([wire]), &[&[group.moved], fillers].concat());
+                    self.open_registers(Qubits::one(wire), &[&[group.moved], fillers].concat());
                 }
                 self.apply_where(wire, due);
             }

@@ -281,7 +281,7 @@ impl<'a> PassEncoder<'a> {
                 self.make_room(3);
                 let first = term.x.trailing_zeros() as u8;
                 let flips = members(term.x).fold(0, |slot, qubit| slot ^ self.placement.slot(qubit));
-                self.begin(PAULI_STAGE, Qubits::from_iter([first]), none, term.x).register_slots[0] = flips;
+                self.begin(PAULI_STAGE, Qubits::one(first), none, term.x).register_slots[0] = flips;
                 self.push_other(0, op.controls, term.z, &[*identity, term.coefficient, term.factor_from(term.x)]);
             }
             Action::Diagonal { targets, entries } => {
