@@ -4,15 +4,13 @@
 //! coefficients and the second into the list of vectors to visit, so the third is all that is tested, once a block.
 
 use super::trips::{Map, Trip, TripItem, slot_of};
-use crate::coset::Span;
 use crate::device::cpu::simd::{Planes, Simd};
 use crate::op::{Action, PauliTerm};
 use crate::plan::Step;
 use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, narrow_real};
-use crate::qubits::{Pattern, Qubits, bit, members, odd, relabel};
+use crate::qubits::{Pattern, Qubits, bit, extract, members, odd, relabel};
 use smallvec::SmallVec;
 use std::array::from_fn;
-use std::iter::repeat_n;
 
 /// Phases keep a factor for each place unless this many in a row share one.
 const MIN_RUN: usize = 8;
@@ -134,7 +132,8 @@ impl<V> BlockInstruction<V> {
 }
 
 pub fn encode<S: Simd>(simd: S, trip: &Trip) -> Vec<BlockInstruction<S::Vector>> {
-    let mut encoder = TripEncoder { simd, block: trip.block, program: Vec::new(), waiting: None, phased: 0 };
+    let program = Vec::with_capacity(trip.work.len() + trip.before.len() + trip.after.len() + 4);
+    let mut encoder = TripEncoder { simd, block: trip.block, program, waiting: None, phased: 0 };
     let slot = |qubit: u8| trip.slots[usize::from(qubit)];
     if let Some(qubits) = &trip.load {
         if trip.live.mask != 0 {
@@ -161,9 +160,8 @@ pub fn encode<S: Simd>(simd: S, trip: &Trip) -> Vec<BlockInstruction<S::Vector>>
     encoder.program
 }
 
-/// A rotation, in slots.
 #[derive(Clone, Copy)]
-struct Rotation {
+struct SlotRotation {
     target: u64,
     signs: u64,
     tangent: Option<f64>,
@@ -175,7 +173,7 @@ struct TripEncoder<S: Simd> {
     block: u64,
     program: Vec<BlockInstruction<S::Vector>>,
     /// Held back in the hope of a second, to share its loads and stores.
-    waiting: Option<Rotation>,
+    waiting: Option<SlotRotation>,
     /// If the last instruction applies phases wherever some slots are all 1, those slots.
     phased: u64,
 }
@@ -276,10 +274,10 @@ impl<S: Simd> TripEncoder<S> {
     }
 
     /// Adds the waiting rotation, if there is one, and with it a `second` on another target.
-    fn turn(&mut self, second: Option<Rotation>) {
+    fn turn(&mut self, second: Option<SlotRotation>) {
         let Some(first) = self.waiting.take() else { return };
         let targets = first.target | second.map_or(0, |second| second.target);
-        let turn = |Rotation { target, signs, tangent, shears }| {
+        let turn = |SlotRotation { target, signs, tangent, shears }| {
             let signed = |shear: f64, lane: usize| narrow_real(if odd(lane as u64 & signs) { -shear } else { shear });
             let shears = shears.map(|shear| self.simd.vector(|lane| signed(shear, lane)));
             Turn { stride: address(target), tangent: tangent.map(narrow_real), shears, crossed: signs & targets != 0 }
@@ -296,7 +294,7 @@ impl<S: Simd> TripEncoder<S> {
         self.push(Pattern::ANY, &[first.signs, second.map_or(0, |second| second.signs)], [targets, 0], kernel);
     }
 
-    fn rotate(&mut self, rotation: Rotation) {
+    fn rotate(&mut self, rotation: SlotRotation) {
         if self.waiting.is_some_and(|waiting| waiting.target != rotation.target) {
             return self.turn(Some(rotation));
         }
@@ -312,11 +310,16 @@ impl<S: Simd> TripEncoder<S> {
                 if stretch != 0 {
                     self.diagonal(Pattern::ones(target), &[], &[2f64.powi(stretch.into()).into()]);
                 }
-                self.rotate(Rotation { target, signs: slots(signs), tangent: Some(tangent), shears: [upper, lower] });
+                self.rotate(SlotRotation {
+                    target,
+                    signs: slots(signs),
+                    tangent: Some(tangent),
+                    shears: [upper, lower],
+                });
             }
             Step::Shears { target, upper, lower, signs } => {
                 let target = bit(slot(target));
-                self.rotate(Rotation { target, signs: slots(signs), tangent: None, shears: [upper, lower] });
+                self.rotate(SlotRotation { target, signs: slots(signs), tangent: None, shears: [upper, lower] });
             }
             Step::Negate { target, signs } => {
                 self.diagonal(Pattern::ones(bit(slot(target))), &[slots(signs)], &[ONE, -ONE]);
@@ -382,33 +385,52 @@ impl<S: Simd> TripEncoder<S> {
         if terms.is_empty() {
             return;
         }
-        let by_lane =
-            |(slots, factor)| (slots & !Self::LANES, self.by_lane(Pattern::ones(ones | slots), ONE, &|_| factor));
-        let (mut shared, own): (Vec<_>, Vec<_>) = terms.into_iter().map(by_lane).partition(|term| term.0 & block == 0);
-        let read = own.iter().fold(0, |read, term| read | term.0);
-        let selectors: Vec<u64> = members(read).map(bit).collect();
-        let (simd, span) = (self.simd, Span::new(&selectors));
-        let mut factors = vec![Planes::splat(simd, Amp::ONE); span.len() as usize];
-        simd.enter(
+        let shared: Vec<(u64, C64)> = terms.extract_if(.., |(slots, _)| *slots & outside != 0).collect();
+        let shared = shared.into_iter().map(|term| (term.0 & outside, self.in_lanes(ones, term))).collect();
+        let read = terms.iter().fold(0, |read, term| read | term.0) & block;
+        let selectors: SmallVec<[u64; 16]> = members(read).map(bit).collect();
+        let factors = self.simd.enter(
             #[inline(always)]
-            || {
-                for (slots, term) in shared.extract_if(.., |term| term.0 == 0).chain(own) {
-                    for (factor, (_, index)) in factors.iter_mut().zip(span.members(0, 0..span.len())) {
-                        if slots & !index == 0 {
-                            *factor = factor.times(simd, term);
-                        }
-                    }
-                }
-            },
+            || self.products(ones, terms, read),
         );
         // The runs come in the order of their classes, since each selector is one slot of the block.
         let run = 1 << (block & !ones & !read).count_ones();
         let factors = match run {
-            ..MIN_RUN => Factors::ByPlace(factors.into_iter().flat_map(|factor| repeat_n(factor, run)).collect()),
+            1 => Factors::ByPlace(factors),
+            ..MIN_RUN => Factors::ByPlace((0..factors.len() * run).map(|place| factors[place / run]).collect()),
             _ => Factors::ByClass(factors.into_iter().map(Some).collect()),
         };
         self.push(controls, &selectors, [0, 0], BlockKernel::Multiply { factors, shared, then: None });
         self.phased = ones;
+    }
+
+    /// A term's factor, in the lanes that match it and `ones`.
+    #[inline(always)]
+    fn in_lanes(&self, ones: u64, (slots, factor): (u64, C64)) -> Planes<S::Vector> {
+        let (selected, simd) = (self.lanes_allowed(Pattern::ones(ones | slots)), self.simd);
+        let (factor, one) = (Planes::splat(simd, narrow(factor)), Planes::splat(simd, Amp::ONE));
+        Planes { re: simd.select(selected, factor.re, one.re), im: simd.select(selected, factor.im, one.im) }
+    }
+
+    /// For each value of the `read` slots, the product of the terms whose slots are all 1. The table doubles with each
+    /// slot, and a term is multiplied in as soon as it has its last, so most terms visit only a small table.
+    #[inline(always)]
+    fn products(&self, ones: u64, mut terms: Vec<(u64, C64)>, read: u64) -> Vec<Planes<S::Vector>> {
+        let mut table = Vec::with_capacity(1 << read.count_ones());
+        table.push(Planes::splat(self.simd, Amp::ONE));
+        terms.sort_unstable_by_key(|term| term.0);
+        for term in terms {
+            let (first, factor) = (extract(term.0, read) as usize, self.in_lanes(ones, term));
+            while table.len() <= first {
+                table.extend_from_within(..);
+            }
+            let mut class = first;
+            while let Some(product) = table.get_mut(class) {
+                *product = product.times(self.simd, factor);
+                class = (class + 1) | first;
+            }
+        }
+        table
     }
 
     fn flip(&mut self, controls: Pattern, moved: u64) {
