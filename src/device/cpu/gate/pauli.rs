@@ -24,22 +24,13 @@ impl<S: Simd> LoneGate<'_, S> {
                 },
             );
         }
-        let (own, flip, image) =
-            (self.uniform(identity), self.flip(term.x & Self::LOW), self.uniform(term.coefficient));
+        let (own, image) = (self.uniform(identity), self.uniform(term.coefficient));
         // The signs that arrive in each lane, for an even and an odd source vector.
         let signs = simd.vector(
             #[inline(always)]
             |lane| if odd(((lane as u64 / 2) ^ term.x) & z & Self::LOW) { -0.0 } else { 0.0 },
         );
         let signs = &[signs, simd.xor(signs, simd.splat(-0.0))];
-        let mixed = std::convert::identity(
-            #[inline(always)]
-            move |port: Port<S>, own_vector, source: u64, source_vector| {
-                let arriving = simd.xor(simd.shuffle(source_vector, flip), signs[usize::from(odd(source & z))]);
-                // Rounding both products first lets equal ones cancel exactly.
-                simd.add(port.product(&own, own_vector), port.product(&image, arriving))
-            },
-        );
         if term.x == 0 {
             // `array::map` would be compiled without the instruction set.
             let mut factors = [own; 2];
@@ -57,6 +48,43 @@ impl<S: Simd> LoneGate<'_, S> {
                 },
             );
         }
+        // Rounding both products first lets equal ones cancel exactly.
+        let is_imaginary = term.coefficient.re == 0.0;
+        if identity.im == 0.0 && (is_imaginary || term.coefficient.im == 0.0) {
+            // In a rotation each part takes from just one other.
+            let order = simd.order(
+                #[inline(always)]
+                |lane| lane ^ (2 * (term.x & Self::LOW) as usize) ^ usize::from(is_imaginary),
+            );
+            let factor = if is_imaginary { image.im } else { image.re };
+            let factors = &[simd.xor(factor, signs[0]), simd.xor(factor, signs[1])];
+            return self.mix_pairs(
+                [pivot, across],
+                #[inline(always)]
+                move |_, own_vector, source, source_vector| {
+                    let arriving = simd.mul(factors[usize::from(odd(source & z))], simd.shuffle(source_vector, order));
+                    simd.add(simd.mul(own.re, own_vector), arriving)
+                },
+            );
+        }
+        let flip = self.flip(term.x & Self::LOW);
+        self.mix_pairs(
+            [pivot, across],
+            #[inline(always)]
+            move |port, own_vector, source, source_vector| {
+                let arriving = simd.xor(simd.shuffle(source_vector, flip), signs[usize::from(odd(source & z))]);
+                simd.add(port.product(&own, own_vector), port.product(&image, arriving))
+            },
+        );
+    }
+
+    /// Replaces each vector by `mixed` of itself, and of the index and value of the one `across` from it.
+    #[inline(always)]
+    fn mix_pairs(
+        self,
+        [pivot, across]: [u64; 2],
+        mixed: impl Fn(Port<S>, S::Vector, u64, S::Vector) -> S::Vector + Copy + Sync,
+    ) {
         if across == 0 {
             return self.visit(
                 0,
