@@ -53,9 +53,24 @@ pub fn quotient(a: C64, b: C64) -> C64 {
 pub fn power(base: C64, exponent: C64) -> C64 {
     match exponent {
         ONE => base,
-        _ if exponent == f64::from(exponent.re as i16).into() => base.powi(exponent.re as i32),
+        _ if is_whole(exponent) => base.powi(exponent.re as i32),
         _ if base == ZERO && exponent.re > 0.0 => ZERO,
         _ if base.im == 0.0 && base.re > 0.0 && exponent.im == 0.0 => base.re.powf(exponent.re).into(),
         _ => base.powc(exponent),
     }
+}
+
+/// As [`power`], for many bases.
+#[inline]
+pub fn raising_to(exponent: C64) -> impl Fn(C64) -> C64 + Copy {
+    let is_fraction = exponent.im == 0.0 && !is_whole(exponent);
+    #[inline(always)]
+    move |base| match is_fraction && base.im == 0.0 && base.re > 0.0 {
+        true => base.re.powf(exponent.re).into(),
+        false => power(base, exponent),
+    }
+}
+
+fn is_whole(exponent: C64) -> bool {
+    exponent == f64::from(exponent.re as i16).into()
 }

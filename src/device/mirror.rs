@@ -4,7 +4,7 @@ use crate::device::{Amps, Coset, Device, DeviceSlice, Fill, Operand, Storage, Tr
 use crate::error::{Place, Result};
 use crate::invalid;
 use crate::op::PauliTerm;
-use crate::precision::{Amp, ZERO};
+use crate::precision::Amp;
 use crate::qubits::bit;
 use crate::sys::fork::LongLock;
 use std::marker::PhantomData;
@@ -16,9 +16,10 @@ pub struct Mirror {
 }
 
 impl Mirror {
+    /// Around a new device, which holds zeros. Their copy claims the host's memory now, when a refusal loses nothing.
     pub fn zeroed(device: Box<dyn Device>) -> Result<Self> {
-        let mut mirror = Self { storage: device.storage(), device: LongLock::new(Some(device)) };
-        mirror.fill(&Fill::Constant(ZERO)).map(|()| mirror)
+        let mirror = Self { storage: device.storage(), device: LongLock::new(Some(device)) };
+        mirror.download().map(|()| mirror)
     }
 
     pub fn storage(&self) -> Storage {
@@ -61,13 +62,13 @@ impl Mirror {
     /// Becomes the diagonal of `sum`.
     pub fn set_to_diagonal(&mut self, sum: &[PauliTerm]) -> Result<()> {
         let everything = Coset { base: 0, generators: (0..self.storage.split.num_qubits as u8).map(bit).collect() };
-        self.fill(&Fill::Image { of: &everything, sum })
+        self.with_device(|device| device.fill(&Fill::Image { of: &everything, sum }))?;
+        self.download()
     }
 
-    fn fill(&mut self, fill: &Fill) -> Result<()> {
-        self.with_device(|device| {
-            device.fill(fill).and_then(|()| device.transfer(Transfer::Download(0..self.host().len() as u64)))
-        })
+    fn download(&self) -> Result<()> {
+        let all = 0..1 << self.storage.split.local_qubits;
+        self.with_device(|device| device.transfer(Transfer::Download(all)))
     }
 
     fn with_device<T>(&self, body: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {

@@ -22,11 +22,12 @@ pub use simd::simd_level;
 use super::work::parts;
 use super::{Amps, Assignment, Device, Fill, Operand, Reduction, Shot, Storage, Transfer, Work};
 use crate::error::{Error, Place, Result};
-use crate::op::{Action, Op};
+use crate::op::{Action, Op, PauliTerm};
 use crate::plan::Shape;
 use crate::plan::exchange::Split;
 use crate::plan::pauli_sum::bytes_to_plan;
-use crate::precision::{Amp, ZERO};
+use crate::precision::{Amp, ONE, ZERO};
+use crate::qubits::Pattern;
 use crate::sys::memory::{self, HostAmps};
 use crate::sys::pool::{self, Team};
 use state::{HostState, Shared};
@@ -78,8 +79,19 @@ fn run_alone(state: &HostState, op: &Op) {
     const ALIASED: u64 = (1 << 28) / size_of::<Amp>() as u64;
     assert!(op.touched() < state.len());
     let moved = op.moved();
+    if let Some(halves) = odd_halves(op).filter(|_| state.num_qubits >= 10) {
+        return halves.iter().for_each(|half| gate::apply(state, half));
+    }
     let thrashes = moved >= ALIASED && moved.count_ones() <= 2 && op.controls.mask == 0;
     if thrashes && !matches!(op.action, Action::Swap(..)) { tile::run_alone(state, op) } else { gate::apply(state, op) }
+}
+
+/// An Op that scales only where two qubits differ, as dephasing does, as two that visit nothing else.
+fn odd_halves(op: &Op) -> Option<[Op; 2]> {
+    let Action::Pauli { identity, term: PauliTerm { x: 0, z, coefficient } } = op.action else { return None };
+    let (lower, action) = (z & z.wrapping_neg(), || Action::scaling(identity - coefficient));
+    let half = |value| Op { controls: op.controls.and(Pattern { mask: z, value }), action: action() };
+    (identity + coefficient == ONE && z.count_ones() == 2).then(|| [lower, z ^ lower].map(half))
 }
 
 fn on_host<'a>(operand: &'a Operand) -> Result<&'a [Amp]> {

@@ -18,7 +18,7 @@ const BLOCK: usize = 2 * ROW * ROW;
 /// A pass is cut into at most this many tasks, whatever the number of threads, so that sums keep their order.
 const MAX_TASKS: u64 = 256;
 /// This many products of two amplitudes take less time than a plan does.
-const MAX_UNPLANNED_PRODUCTS: u64 = 512;
+const MAX_UNPLANNED_PRODUCTS: u64 = 2048;
 
 fn shape(state: &HostState) -> SumShape {
     let lane_qubits = state.level.lanes().ilog2();
@@ -41,18 +41,23 @@ fn work(pass: &SumPass) -> u64 {
     (1 + pass.terms.len() as u64 / 8) << pass.tile.basis.len()
 }
 
-/// ⟨term⟩, straight from its definition.
+/// ⟨term⟩, straight from its definition. The two members of a pair give conjugate products, so one of them is enough.
+#[inline(always)]
 fn expectation(amps: &[Amp], term: &PauliTerm) -> C64 {
-    let product = |(index, &amp): (u64, &Amp)| {
-        widen(amps[(index ^ term.x) as usize]).conj() * widen(amp) * widen_real(sign(index & term.z))
-    };
-    let sum: C64 = (0..).zip(amps).map(product).sum();
+    let (pivot, mut sum) = (term.x & term.x.wrapping_neg(), C64::ZERO);
+    let mut index = 0;
+    while let Some(&amp) = amps.get(index as usize) {
+        sum += widen(amps[(index ^ term.x) as usize]).conj() * widen(amp) * widen_real(sign(index & term.z));
+        index = ((index | pivot) + 1) & !pivot;
+    }
+    let sum = if pivot == 0 { sum } else { 2.0 * sum };
     term.coefficient * if odd(term.x & term.z) { C64::new(0.0, sum.im) } else { sum.re.into() }
 }
 
 pub fn expectations(state: &HostState, sums: &[&[PauliTerm]]) -> Vec<C64> {
     if sums.iter().map(|sum| sum.len() as u64).sum::<u64>() <= MAX_UNPLANNED_PRODUCTS / state.len() {
-        return sums.iter().map(|sum| sum.iter().map(|term| expectation(state.as_slice(), term)).sum()).collect();
+        let value = |term| dispatch!(state.level, |_simd| expectation(state.as_slice(), term));
+        return sums.iter().map(|sum| sum.iter().map(value).sum()).collect();
     }
     let shape = shape(state);
     let passes = plan_sums(sums, state.num_qubits, shape);

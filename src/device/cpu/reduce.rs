@@ -5,8 +5,8 @@ use super::state::{HostState, Shared};
 use crate::coset::Span;
 use crate::device::{Coset, Measure, span_member};
 use crate::op::PauliTerm;
-use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, power, widen, widen_real};
-use crate::qubits::{bit, lowest, members};
+use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, raising_to, widen, widen_real};
+use crate::qubits::{bit, lowest, members, odd};
 use crate::sys::pool::Team;
 use smallvec::SmallVec;
 use std::ops::{Add, Range};
@@ -28,9 +28,13 @@ where
 
 /// Σ_j term(j, base ^ span(j))
 fn sum_span(team: Team, span: &Span, base: u64, work: u64, term: impl Fn(u64, u64) -> C64 + Sync) -> C64 {
-    // Far-apart amplitudes, such as a density matrix's diagonal, take a cache line each.
-    let work = if span.step(0) < ROW as u64 { work } else { 8 * work };
+    let work = work * cost_of_member(span);
     sum_runs(team, span.len(), work, |run| span.members(base, run).map(|(j, index)| term(j, index)).sum())
+}
+
+/// Far-apart amplitudes, such as a density matrix's diagonal, take a cache line each.
+fn cost_of_member(span: &Span) -> u64 {
+    if span.step(0) < ROW as u64 { 1 } else { 8 }
 }
 
 fn measured(measure: Measure, amp: Amp) -> C64 {
@@ -190,27 +194,34 @@ pub fn weighted_sum(state: &HostState, over: &Coset, measure: Measure, weights: 
             measured(measure, amps[index as usize]) * widen(weights[j as usize])
         }),
         _ => {
-            // Apart from the sum, one power can start before the last has ended.
-            let span = Span::new(&over.generators);
+            let (span, raise) = (Span::new(&over.generators), raising_to(exponent));
             sum_runs(state.team, span.len(), 32, |run| {
+                // Apart from the sum, one power can start before the last has ended.
                 let mut powers = [ZERO; RUN as usize];
-                powers
-                    .iter_mut()
-                    .zip(part(weights, &run))
-                    .for_each(|(out, &weight)| *out = power(widen(weight), exponent));
-                span.members(over.base, run)
-                    .zip(powers)
-                    .map(|((_, i), power)| measured(measure, amps[i as usize]) * power)
-                    .sum()
+                powers.iter_mut().zip(part(weights, &run)).for_each(|(out, &weight)| *out = raise(widen(weight)));
+                dispatch!(state.level, |_simd| {
+                    let terms = span.members(over.base, run).zip(&powers);
+                    terms.fold(ZERO, |sum, ((_, index), power)| sum + measured(measure, amps[index as usize]) * power)
+                })
             })
         }
     }
 }
 
 pub fn image_sum(state: &HostState, over: &Coset, sum: &[PauliTerm]) -> C64 {
-    let amps = state.as_slice();
-    sum_span(state.team, &Span::new(&over.generators), over.base, sum.len() as u64, |_, index| {
-        sum.iter().map(|term| term.factor_from(index ^ term.x) * widen(amps[(index ^ term.x) as usize])).sum()
+    let (amps, span) = (state.as_slice(), Span::new(&over.generators));
+    sum_runs(state.team, span.len(), cost_of_member(&span) * sum.len() as u64, |run| {
+        dispatch!(state.level, |_simd| {
+            let mut total = ZERO;
+            for term in sum {
+                let mut by_sign = [ZERO; 2];
+                for (_, index) in span.members(over.base ^ term.x, run.clone()) {
+                    by_sign[usize::from(odd(index & term.z))] += widen(amps[index as usize]);
+                }
+                total += term.coefficient * (by_sign[0] - by_sign[1]);
+            }
+            total
+        })
     })
 }
 

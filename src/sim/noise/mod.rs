@@ -99,8 +99,9 @@ impl Register {
         let kept = 1.0 - 16.0 * p / 15.0;
         let element = |same: bool, traced: bool| C64::from(kept * f64::from(same) + 4.0 * p / 15.0 * f64::from(traced));
         // Given the whole matrix, ranks see that they need send only sums along the diagonal, and a GPU multiplies
-        // the neighbouring gates into it.
-        if qubits.mask() >> self.storage().split.local_qubits != 0 || self.deployment().gpu {
+        // the neighbouring gates into it. Alone on a CPU, it skips its zeros, once the state pays for finding them.
+        let is_alone = !self.queues() && self.num_qubits() >= 6;
+        if qubits.mask() >> self.storage().split.local_qubits != 0 || self.deployment().gpu || is_alone {
             let matrix = (0..256).map(|i| element(i % 17 == 0, i / 16 % 5 == 0 && i % 16 % 5 == 0)).collect();
             return self.submit(CHANNEL, [Action::Dense { targets: qubits.resized(), matrix }.into()]);
         }

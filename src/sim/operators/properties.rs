@@ -77,15 +77,25 @@ pub fn unitarity_error<T: Copy>(elements: &[T], form: Form, widen: impl Fn(T) ->
     if form == Form::Diagonal {
         return elements.iter().map(|&entry| (widen(entry).norm_sqr().sqrt() - 1.0).abs()).fold(0.0, larger);
     }
-    let rows = elements.chunks_exact(1 << (elements.len().ilog2() / 2)).enumerate();
-    let mut squared = 0.0;
-    for (r, row) in rows.clone() {
-        for (s, other) in rows.clone().take(r + 1) {
-            let overlap: C64 = row.iter().zip(other).map(|(&a, &b)| widen(a) * widen(b).conj()).sum();
-            squared = larger(squared, (overlap - f64::from(r == s)).norm_sqr());
-        }
+    let of_size = std::convert::identity(
+        #[inline(always)]
+        |size: usize| {
+            let (row, mut squared) = (|r: usize| &elements[r * size..][..size], 0.0);
+            for r in 0..size {
+                for s in 0..r + 1 {
+                    let overlap: C64 = row(r).iter().zip(row(s)).map(|(&a, &b)| widen(a) * widen(b).conj()).sum();
+                    squared = larger(squared, (overlap - f64::from(r == s)).norm_sqr());
+                }
+            }
+            squared.sqrt()
+        },
+    );
+    // Small matrices are checked at every call, and a known size unrolls the loops.
+    match elements.len() {
+        4 => of_size(2),
+        16 => of_size(4),
+        len => of_size(1 << (len.ilog2() / 2)),
     }
-    squared.sqrt()
 }
 
 fn has_orthonormal_columns(matrix: &[Amp], num_columns: usize, epsilon: f64) -> bool {

@@ -5,7 +5,8 @@ use super::{available, bytes_of, keep, note_freed, refusal};
 use crate::error::Result;
 use crate::precision::Amp;
 use crate::sys::fork::LongLock;
-use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::alloc::{Layout, alloc, dealloc};
+use std::ptr::NonNull;
 use std::sync::MutexGuard;
 
 const CACHE_LINE: usize = 64;
@@ -23,7 +24,7 @@ pub struct HostAmps {
 
 #[derive(Debug)]
 enum Origin {
-    Heap(Layout),
+    Heap { start: *mut u8, layout: Layout },
     Mapping { start: *mut libc::c_void, bytes: usize },
 }
 
@@ -65,10 +66,14 @@ impl HostAmps {
 
 /// Whole cache lines, so that threads on different registers share none.
 fn from_heap(bytes: usize) -> Option<(Origin, *mut Amp)> {
-    let layout = Layout::from_size_align(bytes, CACHE_LINE).ok()?.pad_to_align();
-    // SAFETY: there is at least one amplitude.
-    let first = unsafe { alloc_zeroed(layout) };
-    (!first.is_null()).then_some((Origin::Heap(layout), first.cast()))
+    // Asked to align a large block, glibc maps new pages for it every time.
+    let layout = Layout::array::<u8>(bytes.next_multiple_of(CACHE_LINE) + CACHE_LINE).ok()?;
+    // SAFETY: the size is not zero.
+    let start = NonNull::new(unsafe { alloc(layout) })?.as_ptr();
+    let first = start.map_addr(|address| address.next_multiple_of(CACHE_LINE));
+    // SAFETY: the layout has room to align these bytes.
+    unsafe { first.write_bytes(0, bytes) };
+    Some((Origin::Heap { start, layout }, first.cast()))
 }
 
 fn map(bytes: usize, flags: libc::c_int) -> Option<(Origin, *mut Amp)> {
@@ -94,8 +99,8 @@ impl Drop for HostAmps {
         // SAFETY: this is what `allocate` took, and no borrow of it is left.
         unsafe {
             match self.origin {
-                Origin::Heap(layout) => {
-                    dealloc(self.amps.cast(), layout);
+                Origin::Heap { start, layout } => {
+                    dealloc(start, layout);
                     note_freed(layout.size());
                 }
                 Origin::Mapping { start, bytes } => _ = libc::munmap(start, bytes),

@@ -128,7 +128,8 @@ impl Team {
         if !self.threaded || count.saturating_mul(work) < 2 * WORK_PER_THREAD {
             return pairwise(0, count, &task);
         }
-        let branches = count.min(8 * self.size.next_power_of_two() as u64);
+        let most = (count.saturating_mul(work) / WORK_PER_THREAD).min(count).min(8 * self.size as u64);
+        let branches = most.next_power_of_two();
         let len = count / branches;
         let sums = self.map(branches, len * work, |branch| pairwise(branch * len, len, &task));
         pairwise(0, branches, &|branch| sums[branch as usize])
