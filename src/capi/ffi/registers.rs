@@ -18,7 +18,7 @@ const TAG: usize = 0xBE5;
 
 /// Chunk k holds 2^k slots, numbered from 2^k.
 static CHUNKS: [OnceLock<Vec<Slot>>; SLOT_BITS as usize] = [const { OnceLock::new() }; SLOT_BITS as usize];
-static INDEX: Lock<Index> = Lock::new(Index { used: 0, vacant: Vec::new(), created: 0, unsettled: BTreeMap::new() });
+static INDEX: Lock<Index> = Lock::new(Index { used: 0, vacant: Vec::new(), created: 0, listed: BTreeMap::new() });
 /// The one register whose queued gates may need other ranks. With two, the ranks that go on could not tell which one a
 /// rank that syncs alone is waiting for.
 static AWAITING: Lock<Option<Token>> = Lock::new(None);
@@ -32,9 +32,17 @@ struct Tenant {
     token: Token,
     /// Its place in the order of creation.
     serial: u64,
-    /// Whether it is in [`Index::unsettled`].
-    listed: bool,
+    standing: Standing,
     register: Register,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    /// Since the last sync.
+    Used,
+    /// It stays listed for one more sync, so that a loop of gates and syncs leaves the list alone.
+    Settled,
+    Unlisted,
 }
 
 struct Index {
@@ -42,8 +50,8 @@ struct Index {
     /// The next token of each empty slot.
     vacant: Vec<Token>,
     created: u64,
-    /// The registers that have been used since they were last settled, by serial number.
-    unsettled: BTreeMap<u64, Token>,
+    /// The registers that a sync visits, by serial number.
+    listed: BTreeMap<u64, Token>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,7 +80,7 @@ impl Lease {
     pub fn end(mut self) -> Register {
         let tenant = self.0.take().expect("a leased slot has a tenant");
         let mut index = INDEX.write();
-        index.unsettled.remove(&tenant.serial);
+        index.listed.remove(&tenant.serial);
         index.vacant.extend(tenant.token.next());
         tenant.register
     }
@@ -109,7 +117,7 @@ impl Token {
     pub fn issue(register: Register) -> Result<Self> {
         let (token, serial) = INDEX.write().admit()?;
         let slot = token.find_slot().expect("an admitted slot exists");
-        *slot.lock() = Some(Box::new(Tenant { token, serial, listed: false, register }));
+        *slot.lock() = Some(Box::new(Tenant { token, serial, standing: Standing::Unlisted, register }));
         token.lease().map(|_| token)
     }
 
@@ -136,7 +144,7 @@ impl Token {
     #[inline]
     pub fn lease(self) -> Result<Lease> {
         let mut lease = self.lock().ok_or_else(|| self.absence())?;
-        if !lease.tenant().listed {
+        if std::mem::replace(&mut lease.tenant().standing, Standing::Used) == Standing::Unlisted {
             self.list(lease.tenant());
         }
         Ok(lease)
@@ -155,9 +163,8 @@ impl Token {
     }
 
     #[cold]
-    fn list(self, tenant: &mut Tenant) {
-        INDEX.write().unsettled.insert(tenant.serial, self);
-        tenant.listed = true;
+    fn list(self, tenant: &Tenant) {
+        INDEX.write().listed.insert(tenant.serial, self);
     }
 
     #[cold]
@@ -189,18 +196,24 @@ impl Index {
 /// Finishes the work of every register that may have some, in the order of creation, which all ranks share. Returns the
 /// first error.
 pub fn settle_all() -> Result<()> {
-    let tokens = memory::collect(INDEX.read().unsettled.values().copied())?;
+    let tokens = memory::collect(INDEX.read().listed.values().copied())?;
     let leases = || tokens.iter().filter_map(|token| token.lock());
     let mut result = Ok(());
     // A rank that syncs one register alone waits for the others to start its gates, so they start all before they wait.
-    for mut lease in leases() {
-        result = result.and(lease.register_mut().catch_up());
+    if tokens.len() > 1 {
+        for mut lease in leases() {
+            result = result.and(lease.register_mut().catch_up());
+        }
     }
     for mut lease in leases() {
         let tenant = lease.tenant();
-        result = result.and(tenant.register.settle());
-        tenant.listed = false;
-        INDEX.write().unsettled.remove(&tenant.serial);
+        if tenant.standing == Standing::Used {
+            result = result.and(tenant.register.settle());
+            tenant.standing = Standing::Settled;
+        } else {
+            INDEX.write().listed.remove(&tenant.serial);
+            tenant.standing = Standing::Unlisted;
+        }
     }
     result
 }
