@@ -76,6 +76,27 @@ impl Known {
         self.separate.stored.relabelled(|qubit| self.placement.position_of(qubit))
     }
 
+    /// Whether memory holds the whole state, in order, though more is known of it.
+    pub fn is_in_memory(&self) -> bool {
+        !self.is_unused && self.start.is_some()
+    }
+
+    /// The first index and the qubits of the least block of memory that holds all data, if there is any.
+    pub fn used_block(&self, num_qubits: u32, pinned: u32) -> Option<(u64, u32)> {
+        let stored = self.stored();
+        // The pinned positions of a separate qubit hold zeros that count.
+        let block_qubits = (lowest(num_qubits) & !stored.mask | lowest(pinned)).ilog2() + 1;
+        (!self.is_unused).then_some((stored.value & !lowest(block_qubits), block_qubits))
+    }
+
+    /// What holds for a copy of the [`Self::used_block`] alone.
+    pub fn of_used_block(mut self: Box<Self>) -> Box<Self> {
+        if !self.is_unused {
+            self.touch();
+        }
+        self
+    }
+
     /// Records that the state has changed.
     pub fn touch(&mut self) {
         (self.start, self.lone_reads) = (None, 0);

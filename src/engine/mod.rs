@@ -2,6 +2,7 @@
 
 mod ahead;
 mod known;
+mod magnitude;
 mod queue;
 mod ranks;
 mod reads;
@@ -11,6 +12,7 @@ mod state;
 mod tests;
 
 pub use known::Start;
+pub use magnitude::Magnitude;
 pub use ranks::{apply, apply_wide};
-pub use run::{Size, watch_sweeps};
+pub use run::watch_sweeps;
 pub use state::State;

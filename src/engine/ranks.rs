@@ -1,7 +1,7 @@
 //! Runs Ops on a state that may be spread over ranks.
 
-use super::Start;
-use super::run::{Planner, Size};
+use super::run::Planner;
+use super::{Magnitude, Start};
 use crate::device::{Device, Fill, WideForm, WideOp, Work};
 use crate::ensure;
 use crate::error::Result;
@@ -12,7 +12,7 @@ use crate::precision::ONE;
 /// Plans and runs `ops`, and leaves the qubits in natural order. A GPU may still be working on return.
 pub fn apply(device: &mut dyn Device, ops: &[Op]) -> Result<()> {
     let storage = device.storage();
-    let planner = Planner::new(&storage, Size::Moderate);
+    let planner = Planner::new(&storage, Magnitude::Moderate);
     if storage.split.is_spread() { apply_spread(device, ops, None, planner) } else { planner.run_whole(device, ops) }
 }
 
@@ -73,7 +73,7 @@ pub fn apply_wide(device: &mut dyn Device, op: &WideOp) -> Result<()> {
     );
     let legs = route_wide(&op.targets, op.controls, split);
     device.meet(&traffic(&legs), [0; 2])?;
-    let planner = Planner::new(&device.storage(), Size::Changing);
+    let planner = Planner::new(&device.storage(), Magnitude::Changing);
     travel(device, &legs, Some(op), planner)?;
     device.meet(&[], [0; 2]).map(drop)
 }

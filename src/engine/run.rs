@@ -1,12 +1,12 @@
 //! Plans Ops for one rank's amplitudes, and hands the sweeps to its device.
 
+use super::Magnitude;
 use crate::device::{Device, Reduction, Storage, Work};
 use crate::error::{Place, Result};
 use crate::op::Op;
 use crate::plan::separate::Separate;
 use crate::plan::simplify::{are_in_pieces, simplify};
 use crate::plan::{Goal, Placement, Sweep, Sweeps};
-use crate::precision::Real;
 use crate::qubits::{Pattern, Qubits};
 use std::sync::OnceLock;
 
@@ -26,15 +26,6 @@ pub fn watch_sweeps(watcher: fn(f64) -> Result<()>) {
     _ = WATCHER.set(watcher);
 }
 
-/// Whether the amplitudes are of a size that leaves the planner room to scale them.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Size {
-    Moderate,
-    Unknown,
-    /// Queued Ops may change it by any factor.
-    Changing,
-}
-
 /// The qubits for each of whose outcomes the last pass should sum the probabilities, if any.
 pub(super) type SummedQubits<'a> = Option<&'a Qubits>;
 
@@ -50,13 +41,8 @@ pub(super) struct Planner {
 }
 
 impl Planner {
-    pub fn new(storage: &Storage, size: Size) -> Self {
-        let drift = match size {
-            Size::Moderate => Goal::WHOLE.drift,
-            // A rank may be here alone, and cannot ask for the norm. In double precision this has room for 1e±200.
-            Size::Unknown if storage.split.is_spread() => Real::MAX_EXP / 8,
-            Size::Unknown | Size::Changing => 0,
-        };
+    pub fn new(storage: &Storage, magnitude: Magnitude) -> Self {
+        let drift = magnitude.drift(storage.split.is_spread());
         let simplified_qubits = if storage.place == Place::Gpu { 23 } else { 15 };
         let num_qubits = storage.split.local_qubits;
         let is_watched = num_qubits >= MIN_WATCHED_QUBITS && !storage.split.is_spread();

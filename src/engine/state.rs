@@ -1,14 +1,14 @@
 //! A state: a device's amplitudes, and all that is pending about them.
 
+use super::Magnitude;
 use super::ahead::Ahead;
 use super::known::{Known, Start};
 use super::queue::Queue;
 use super::ranks::apply_spread;
-use super::run::{Planner, Size};
+use super::run::Planner;
 use crate::device::{Device, Measure, Reduction, Storage, Work};
 use crate::error::{Error, Place, Result};
 use crate::op::Op;
-use crate::precision::{Real, widen_real};
 use crate::qubits::{Pattern, Qubits, bit, lowest, members};
 use std::collections::VecDeque;
 
@@ -42,11 +42,9 @@ pub struct State {
     pub(super) known: Option<Box<Known>>,
     /// Among ranks, all that is known: the state before the queue.
     spread_start: Option<Start>,
-    pub size: Size,
+    pub magnitude: Magnitude,
     /// The failure that damaged the state. The call that met it has reported it.
     lost: Option<Error>,
-    /// Nothing has been started since the device was last waited for.
-    is_finished: bool,
     /// An Op that needs other ranks has been queued since the queue was last empty.
     crosses: bool,
 }
@@ -62,9 +60,8 @@ impl State {
             queue: Queue::for_state_of(storage.split.num_qubits),
             known: None,
             spread_start: None,
-            size: Size::Unknown,
+            magnitude: Magnitude::Unknown,
             lost: None,
-            is_finished: false,
             crosses: false,
         }
     }
@@ -131,7 +128,6 @@ impl State {
     /// Starts work, any failure of which loses the state.
     #[inline]
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.is_finished = false;
         work(self).map_err(|error| self.lose(error))
     }
 
@@ -146,15 +142,15 @@ impl State {
 
     #[inline]
     fn planner(&mut self) -> Result<Planner> {
-        if self.size == Size::Unknown && self.queue.ops.len() >= OPS_PER_NORM {
-            self.read_size()?;
+        if self.magnitude == Magnitude::Unknown && self.queue.ops.len() >= OPS_PER_NORM {
+            self.read_magnitude()?;
         }
-        Ok(Planner::new(&self.storage, self.size))
+        Ok(Planner::new(&self.storage, self.magnitude))
     }
 
     /// A rank may be here alone, so it cannot ask the others.
     #[cold]
-    fn read_size(&mut self) -> Result<()> {
+    fn read_magnitude(&mut self) -> Result<()> {
         if self.storage.split.is_spread() || !self.ahead.is_empty() || !self.has_passes {
             return Ok(());
         }
@@ -168,10 +164,9 @@ impl State {
         Ok(())
     }
 
-    /// Learns the size of the amplitudes from a total probability.
+    /// Learns the magnitude of the amplitudes from a total probability.
     pub fn note_norm(&mut self, norm: f64) {
-        let most = widen_real(Real::MAX).powf(0.25);
-        self.size = if (most.recip()..most).contains(&norm) { Size::Moderate } else { Size::Unknown };
+        self.magnitude = Magnitude::of_norm(norm);
     }
 
     #[inline]
@@ -246,16 +241,12 @@ impl State {
     fn end_batch(&mut self) {
         self.queue.clear();
         self.spread_start = None;
-        if self.size == Size::Changing {
-            self.size = Size::Unknown;
-        }
+        self.magnitude = self.magnitude.after_queue();
     }
 
     /// Runs everything that is pending, and waits for it.
     pub fn finish(&mut self) -> Result<()> {
-        self.with_amplitudes(|device| device.finish())?;
-        self.is_finished = true;
-        Ok(())
+        self.with_amplitudes(|device| device.finish())
     }
 
     /// Runs `body` on the amplitudes, whole and in order.
@@ -266,7 +257,6 @@ impl State {
 
     /// Runs `body` on the amplitudes as they lie.
     pub(super) fn with_stored<'a, T>(&'a mut self, body: impl FnOnce(&'a mut dyn Device) -> Result<T>) -> Result<T> {
-        self.is_finished = false;
         let result = body(&mut *self.device);
         // It may be the late news of an earlier launch.
         if let Err(error @ Error::Device(_)) = &result {
@@ -278,11 +268,10 @@ impl State {
     /// Lets `body` replace all amplitudes. That drops what is pending, and revives a lost state.
     pub fn overwrite<T>(&mut self, body: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {
         self.catch_up()?;
-        self.is_finished = false;
         let result = body(&mut *self.device);
         match result {
             Ok(_) => {
-                (self.lost, self.size) = (None, Size::Unknown);
+                (self.lost, self.magnitude) = (None, Magnitude::Unknown);
                 self.drop_pending();
             }
             Err(error @ Error::Device(_)) => return Err(self.lose(error)),
@@ -315,23 +304,17 @@ impl State {
     /// that holds data.
     pub fn copy_from(&mut self, source: &mut Self) -> Result<()> {
         source.advance(|_| 0, |_| None)?;
-        let (known, size, place) = (source.known.clone(), source.size, self.storage.place);
-        let stored = known.as_ref().map_or(Pattern::ANY, |known| known.stored());
-        let num_qubits = self.storage.split.num_qubits;
-        // The pinned positions of a separate qubit hold zeros that count.
-        let varying = lowest(num_qubits) & !stored.mask | lowest(self.device.shape(0).map_or(1, |shape| shape.pinned));
-        let block_qubits = varying.ilog2() + 1;
-        let first = stored.value & !lowest(block_qubits);
-        if known.as_ref().is_some_and(|known| known.is_unused) {
-            self.overwrite(|_| Ok(()))?;
-        } else {
-            let amps = source.with_stored(|device| device.lend(place))?;
-            self.overwrite(|device| device.part(first, block_qubits)?.copy_from(&amps.part(first, block_qubits)))?;
+        let (place, num_qubits) = (self.storage.place, self.storage.split.num_qubits);
+        let pinned = self.device.shape(0).map_or(1, |shape| shape.pinned);
+        let (known, magnitude) = (source.known.clone(), source.magnitude);
+        match known.as_ref().map_or(Some((0, num_qubits)), |known| known.used_block(num_qubits, pinned)) {
+            None => self.overwrite(|_| Ok(()))?,
+            Some((first, qubits)) => {
+                let amps = source.with_stored(|device| device.lend(place))?;
+                self.overwrite(|device| device.part(first, qubits)?.copy_from(&amps.part(first, qubits)))?;
+            }
         }
-        (self.known, self.size) = (known, size);
-        if let Some(known) = self.known.as_mut().filter(|known| !known.is_unused) {
-            known.touch();
-        }
+        (self.known, self.magnitude) = (known.map(Known::of_used_block), magnitude);
         Ok(())
     }
 
@@ -351,20 +334,13 @@ impl State {
     pub fn is_pending(&self) -> bool {
         !self.queue.ops.is_empty()
             || !self.ahead.is_empty()
-            || self.known.as_ref().is_some_and(|known| known.is_unused || known.start.is_none())
+            || self.known.as_ref().is_some_and(|known| !known.is_in_memory())
     }
 
     /// Whether a flush needs the other ranks to flush too.
     #[inline]
     pub fn awaits_other_ranks(&self) -> bool {
         self.crosses && self.is_pending()
-    }
-
-    /// Whether [`Self::finish`] would do nothing.
-    pub fn is_idle(&self) -> bool {
-        let never_waits = self.storage.device.is_null();
-        let is_plain = !self.is_pending() && self.known.is_none();
-        is_plain && (self.is_finished || never_waits) && !self.storage.split.is_spread()
     }
 
     /// Marks the state as damaged by `error`, unless it already was, and returns `error`.

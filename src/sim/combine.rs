@@ -4,7 +4,6 @@ use super::init::INITIALISING;
 use super::rounding::Rounding;
 use super::{Register, Side, check};
 use crate::device::{Assignment, Device, Fill};
-use crate::engine::Size;
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
@@ -26,9 +25,9 @@ impl Register {
     pub fn copy_from(&mut self, source: &mut Self) -> Result<()> {
         let is_alike = self.dimensions() == source.dimensions() && self.place() == source.place();
         if !(is_alike && self.follows_qubits() && source.follows_qubits()) {
-            let size = source.state.size;
+            let magnitude = source.state.magnitude;
             self.set_to_sum(None, [(ONE, source)])?;
-            self.state.size = if size == Size::Moderate { size } else { Size::Unknown };
+            self.state.magnitude = magnitude.after_queue();
             return Ok(());
         }
         self.announce(INITIALISING)?;

@@ -2,7 +2,7 @@
 
 use super::{Deployment, Dimensions, Register, environment};
 use crate::device::{Assignment, Fill, Operand};
-use crate::engine::{Size, Start};
+use crate::engine::{Magnitude, Start};
 use crate::ensure;
 use crate::error::Result;
 use crate::op::PauliTerm;
@@ -38,7 +38,7 @@ impl Register {
 
     /// The state is `start`. Unless it `is_unused`, the device holds it.
     pub(super) fn note_start(&mut self, start: Start, is_unused: bool) {
-        self.state.size = Size::Moderate;
+        self.state.magnitude = Magnitude::Moderate;
         if self.queues() {
             self.state.know_start(start, is_unused);
         }
@@ -79,7 +79,7 @@ impl Register {
         let total = self.total_probability()?;
         self.scale(self.normaliser(total))?;
         self.flush()?;
-        self.state.size = Size::Moderate;
+        self.state.magnitude = Magnitude::Moderate;
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use super::random::Random;
 use super::rounding::Rounding;
 use super::{Deployment, Request};
 use crate::device::{Device, Operand, Storage, take_gpu_failure};
-use crate::engine::{Size, Start, State};
+use crate::engine::{Magnitude, Start, State};
 use crate::ensure;
 use crate::error::{Error, Place, Result};
 use crate::op::Op;
@@ -221,7 +221,7 @@ impl Register {
     pub(crate) fn modify<T>(&mut self, what: &str, body: impl FnOnce(&mut dyn Device) -> Result<T>) -> Result<T> {
         self.begin_change(what)?;
         let result = self.state.with_amplitudes(body);
-        self.state.size = Size::Unknown;
+        self.state.magnitude = Magnitude::Unknown;
         result
     }
 
@@ -273,13 +273,8 @@ impl Register {
     /// Queued Ops are about to include some that may change the norm by any factor.
     pub(super) fn begin_multiplication(&mut self, what: &str) -> Result<()> {
         self.begin_change(what)?;
-        self.state.size = Size::Changing;
+        self.state.magnitude = Magnitude::Changing;
         Ok(())
-    }
-
-    /// Whether [`Self::settle`] would do nothing.
-    pub fn is_idle(&self) -> bool {
-        self.state.is_idle() && !self.awaits_anchor()
     }
 
     /// Frees the register. Unlike dropping it, this reports a GPU fault that no call has met yet.
@@ -347,8 +342,8 @@ impl Register {
         }
         let queues = self.queues();
         // Such a program may have written amplitudes of any size.
-        if !queues && Access::is_named(self.deployment.gpu) && self.state.size == Size::Moderate {
-            self.state.size = Size::Unknown;
+        if !queues && Access::is_named(self.deployment.gpu) && self.state.magnitude == Magnitude::Moderate {
+            self.state.magnitude = Magnitude::Unknown;
         }
         if !queues || self.awaits_other_ranks() && super::fusion::may_sync_alone() { self.flush() } else { Ok(()) }
     }

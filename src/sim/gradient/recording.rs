@@ -185,14 +185,9 @@ impl Register {
         recording.map_or(Ok(()), |recording| recording.reserve(count, 0))
     }
 
-    /// Whether [`Self::anchor_recording`] has anything to do.
-    pub(in crate::sim) fn awaits_anchor(&self) -> bool {
-        self.recording.as_ref().is_some_and(|recording| recording.anchor.is_none() && !recording.entries.is_empty())
-    }
-
     /// To be called before the program is shown the amplitudes, and may change them.
     pub(crate) fn anchor_recording(&mut self) -> Result<()> {
-        if self.awaits_anchor() {
+        if self.recording.as_ref().is_some_and(|kept| kept.anchor.is_none() && !kept.entries.is_empty()) {
             let fingerprint = self.read(Fingerprint::of)?;
             self.recording.iter_mut().for_each(|kept| kept.anchor = Some((kept.entries.len(), fingerprint)));
         }

@@ -120,7 +120,7 @@ impl<'a> PassEncoder<'a> {
         }
     }
 
-    fn begin(&mut self, kind: u32, registers: Qubits, lanes: Qubits, moved: u64) -> &mut program::Stage {
+    fn begin(&mut self, kind: u32, registers: Qubits, lanes: Qubits, moved: u64) -> &mut program::GpuStage {
         let (later, stored_lowest) = (&self.moved[self.begun..], self.stored_lowest.mask());
         let next_use = |qubit: u8| {
             let stages = later.iter().chain([&stored_lowest]).take_while(|&moved| moved & bit(qubit) == 0).count();
@@ -129,7 +129,7 @@ impl<'a> PassEncoder<'a> {
         let index = self.program.stages.len();
         let same_warps = self.placement.arrange(registers, lanes, moved, index > 0, next_use).into();
         let first = self.program.instructions.len() as u32;
-        self.program.stages.push(program::Stage { kind, first, same_warps, ..self.placement.stage() });
+        self.program.stages.push(program::GpuStage { kind, first, same_warps, ..self.placement.stage() });
         &mut self.program.stages[index]
     }
 

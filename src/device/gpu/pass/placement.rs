@@ -1,6 +1,6 @@
 //! Decides which of a tile's qubits are register, lane and warp bits in each stage.
 
-use super::program::{AmpSet, BANK_BITS, COPY_BITS, LANE_BITS, Stage, TileSize};
+use super::program::{AmpSet, BANK_BITS, COPY_BITS, GpuStage, LANE_BITS, TileSize};
 use crate::device::gpu::kernel::swizzle;
 use crate::plan::Pass;
 use crate::precision::Amp;
@@ -43,18 +43,18 @@ impl TilePlacement {
         (1 << self.place[usize::from(qubit)] >> BANK_BITS << BANK_BITS ^ self.bank(qubit)) * size_of::<Amp>() as u32
     }
 
-    pub fn stage(&self) -> Stage {
+    pub fn stage(&self) -> GpuStage {
         self.slots(self.threads.iter().chain(self.registers.iter()).copied())
     }
 
     /// The slots of a tile's copies from memory.
-    pub fn loading(&self) -> Stage {
+    pub fn loading(&self) -> GpuStage {
         self.slots(members(self.tile).skip(COPY_BITS))
     }
 
     /// Deals qubits to the thread bits, and then to the register bits.
-    fn slots(&self, qubits: impl Iterator<Item = u8>) -> Stage {
-        let mut stage = Stage::default();
+    fn slots(&self, qubits: impl Iterator<Item = u8>) -> GpuStage {
+        let mut stage = GpuStage::default();
         let slots = stage.thread_slots[..self.threads.len()].iter_mut().chain(&mut stage.register_slots);
         slots.zip(qubits).for_each(|(slot, qubit)| *slot = self.slot(qubit));
         stage

@@ -140,7 +140,7 @@ pub struct Operands {
 
 #[derive(Clone, Copy, Default, Zeroable)]
 #[repr(C)]
-pub struct Stage {
+pub struct GpuStage {
     pub thread_slots: [u32; MAX_THREAD_BITS],
     pub register_slots: [u32; MAX_HELD],
     pub kind: u32,
@@ -189,8 +189,8 @@ pub struct GpuProgram {
     pub store: [u64; MAX_THREAD_BITS + MAX_HELD],
     pub num_stages: u32,
     pub num_groups: u32,
-    pub loading: Stage,
-    pub stages: [Stage; MAX_STAGES],
+    pub loading: GpuStage,
+    pub stages: [GpuStage; MAX_STAGES],
     pub groups: [u32; MAX_GROUPS],
     pub masks: [u32; MAX_COEFFICIENTS],
     pub instructions: [GpuInstruction; MAX_INSTRUCTIONS],
@@ -208,8 +208,8 @@ pub struct ProgramDraft {
     pub sink: Sink,
     pub load: [u64; MAX_THREAD_BITS + MAX_HELD],
     pub store: [u64; MAX_THREAD_BITS + MAX_HELD],
-    pub loading: Stage,
-    pub stages: Vec<Stage>,
+    pub loading: GpuStage,
+    pub stages: Vec<GpuStage>,
     pub groups: Vec<u32>,
     /// One for each coefficient.
     pub masks: Vec<u32>,
