@@ -34,8 +34,7 @@ impl Queue {
             self.ops = SPARE.try_with(Cell::take).unwrap_or_default();
         }
         self.bytes += op.bytes();
-        // Unlike `push`, this is inlined, which saves a copy.
-        self.ops.extend([op]);
+        self.ops.push(op);
         self.ops.len() >= MAX_OPS || self.bytes >= self.max_bytes
     }
 

@@ -21,7 +21,7 @@ pub fn take_early(ops: &mut Vec<Op>, mut unwritten: u64) -> Vec<Vec<Op>> {
         let cones: Vec<u64> = of_ops(ops).collect();
         // A gate on one qubit that waits for no other is no reason for that qubit to join.
         let entangled = ops.iter().zip(&cones).filter(|(op, cone)| op.moved() != 0 && cone.count_ones() > 1);
-        let needs = Cones::new(&entangled.map(|(_, cone)| cone & joining).collect::<Vec<_>>());
+        let needs = Cones::new(entangled.map(|(_, cone)| cone & joining));
         let early = needs.grow(0, |qubits| qubits.count_ones() <= num_early);
         let is_early = |cone: &u64| cone & joining & !early == 0;
         let num_gates = ops.iter().zip(&cones).filter(|(op, cone)| op.moved() != 0 && is_early(cone)).count();

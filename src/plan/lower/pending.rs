@@ -144,6 +144,8 @@ impl PendingPhases {
         for (id, link) in circuit.links_of(node) {
             let concerned = link.wires & bit(wire) != 0 && link.wires & !spared != 0;
             if concerned && !replace(&mut self.applied[id], true) && !self.take_in(link) {
+                // With room for the phases that follow them.
+                due.reserve(circuit.links_of(node).len() + 2 - due.len());
                 due.push((link.wires ^ bit(wire), link.phase));
             }
         }

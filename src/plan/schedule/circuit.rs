@@ -6,6 +6,7 @@ use crate::op::{Action, Op, PauliTerm, Targets};
 use crate::plan::matrix::{self, Matrix2, NOT};
 use crate::precision::{C64, ONE, ZERO, quotient};
 use crate::qubits::{MAX_QUBITS, Pattern, bit, members};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 pub type NodeId = u32;
@@ -91,7 +92,7 @@ impl Circuit {
     pub fn new(ops: &[Op], num_qubits: u32) -> Self {
         let home = std::array::from_fn(|qubit| qubit as u8);
         let (nodes, lists) = (Vec::with_capacity(ops.len()), Vec::with_capacity(4 * ops.len()));
-        let circuit = Self { num_qubits, nodes, links: Vec::new(), home, scale: ONE, lists };
+        let circuit = Self { num_qubits, nodes, links: Vec::with_capacity(ops.len()), home, scale: ONE, lists };
         let wires = (0..num_qubits).map(|_| WireEnd::default()).collect();
         let mut fuser = Fuser { circuit, wires, is_mixed_next: false, in_x_basis: 0 };
 
@@ -125,7 +126,7 @@ impl Circuit {
     }
 
     /// The links that must be applied before this node, with their numbers.
-    pub fn links_of(&self, node: &Node) -> impl Iterator<Item = (usize, &Link)> {
+    pub fn links_of(&self, node: &Node) -> impl ExactSizeIterator<Item = (usize, &Link)> {
         let ids = &self.lists[node.links.start as usize..node.links.end as usize];
         ids.iter().map(|&id| (id as usize, &self.links[id as usize]))
     }
@@ -153,8 +154,8 @@ fn mixed_next(ops: &[Op]) -> Vec<bool> {
 struct WireEnd {
     mover: Option<NodeId>,
     /// What has read the wire since then.
-    readers: Vec<NodeId>,
-    links: Vec<u32>,
+    readers: SmallVec<[NodeId; 8]>,
+    links: SmallVec<[u32; 32]>,
 }
 
 impl WireEnd {
@@ -381,13 +382,18 @@ impl Fuser {
                 nodes[previous as usize].next = Some(id);
                 lists.push(previous);
             }
-            lists.append(&mut wire.readers);
+            lists.extend_from_slice(&wire.readers);
+            wire.readers.clear();
             for place in wire.links.iter().flat_map(|&link| links[link as usize].after.clone()) {
                 lists.extend(Some(lists[place as usize]).filter(|&other| Some(other) != previous));
             }
         }
         let middle = lists.len() as u32;
-        members(moved).for_each(|wire| lists.append(&mut self.wires[usize::from(wire)].links));
+        for wire in members(moved) {
+            let links = &mut self.wires[usize::from(wire)].links;
+            lists.extend_from_slice(links);
+            links.clear();
+        }
         let (after, links) = (start..middle, middle..lists.len() as u32);
         nodes.push(Node { gate, moved, last_on: 0, next: None, after, links });
     }

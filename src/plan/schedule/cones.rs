@@ -53,7 +53,8 @@ pub struct Survey {
 
 impl Survey {
     pub fn new(circuit: &Circuit) -> Self {
-        Self { ids: Vec::new(), cones: Vec::new(), by_node: vec![0; circuit.nodes.len()] }
+        let len = circuit.nodes.len();
+        Self { ids: Vec::with_capacity(len), cones: Vec::with_capacity(len), by_node: vec![0; len] }
     }
 
     /// Looks at the `waiting` nodes, which must come in order with none left out that another waits for, until every
@@ -88,8 +89,10 @@ impl Survey {
     }
 
     /// The nodes that can run with these wires held, in order.
-    pub fn within(&self, held: u64) -> impl Iterator<Item = NodeId> {
-        self.ids.iter().zip(&self.cones).filter(move |&(_, cone)| cone & !held == 0).map(|(&id, _)| id)
+    pub fn within(&self, held: u64) -> Vec<NodeId> {
+        let (mut ids, mut cones) = (self.ids.clone(), self.cones.iter());
+        ids.retain(|_| cones.next().is_some_and(|cone| cone & !held == 0));
+        ids
     }
 }
 
@@ -97,8 +100,9 @@ impl Survey {
 pub struct Cones(Vec<(u64, u32)>);
 
 impl Cones {
-    pub fn new(cones: &[u64]) -> Self {
-        let mut counted = Self(cones.iter().map(|&cone| (cone, 1)).collect());
+    pub fn new(cones: impl Iterator<Item = u64>) -> Self {
+        let mut counted = Self(Vec::with_capacity(cones.size_hint().1.unwrap_or(0)));
+        counted.0.extend(cones.map(|cone| (cone, 1)));
         counted.merge_equal();
         counted
     }

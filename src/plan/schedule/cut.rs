@@ -167,9 +167,10 @@ impl Cutter<'_> {
         let counts = |id| !self.suits_logic(id) && !matches!(self.circuit.node(id).gate, NodeGate::Nothing);
         let defers_nots = self.nots == Nots::Either && survey.ids.iter().any(|&id| counts(id));
         let counted = survey.ids.iter().zip(&survey.cones).filter(|&(&id, _)| !defers_nots || counts(id));
-        let cones: Vec<u64> = counted.map(|(_, &cone)| cone).collect();
+        let mut cones = Vec::with_capacity(survey.ids.len());
+        cones.extend(counted.map(|(_, &cone)| cone));
         let seed = if self.noise == 0 { 0 } else { cones[self.random_below(cones.len())] };
-        let mut nodes: Vec<NodeId> = survey.within(Cones::new(&cones).grow(seed, fits)).collect();
+        let mut nodes = survey.within(Cones::new(cones.into_iter()).grow(seed, fits));
         if defers_nots {
             self.drop_trailing_nots(&mut nodes);
         }

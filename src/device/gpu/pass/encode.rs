@@ -209,8 +209,8 @@ impl<'a> PassEncoder<'a> {
                 Step::Phases { target, ref terms } => {
                     // A held qubit has a ratio, which is the same in every thread, so it can share no term.
                     let is_shared = |&(qubits, _): &(u64, C64)| qubits & held.mask() != 0 && !qubits.is_power_of_two();
-                    let (shared, terms): (Vec<_>, Vec<_>) = terms.iter().copied().partition(is_shared);
-                    for (qubits, factor) in shared {
+                    let mut terms = terms.clone();
+                    for (qubits, factor) in terms.extract_if(.., |term| is_shared(term)) {
                         reserve(self, 2);
                         self.push_other(SCALE, Pattern::ones(qubits | target.map_or(0, bit)), 0, &[factor; 2]);
                     }
@@ -323,6 +323,9 @@ fn loading(pass: &Pass, live: Pattern, num_qubits: u32, size: TileSize, placemen
         loading: placement.loading(),
         stages,
         instructions,
+        groups: Vec::with_capacity(MAX_GROUPS),
+        masks: Vec::with_capacity(MAX_COEFFICIENTS / 2),
+        coefficients: Vec::with_capacity(MAX_COEFFICIENTS / 2),
         ..ProgramDraft::default()
     };
     let copied = members(pass.tile).skip(COPY_BITS);

@@ -107,7 +107,9 @@ impl Route {
             None => pass.position,
         };
         let is_new = |&id: &NodeId| pass.done.contains(id) && !before.done.contains(id);
-        let nodes = (before.done.first_absent()..).filter(is_new).take(pass.num_done - before.num_done).collect();
+        let count = pass.num_done - before.num_done;
+        let mut nodes = Vec::with_capacity(count);
+        nodes.extend((before.done.first_absent()..).filter(is_new).take(count));
         let (tile, position, is_last) = (pass.tile, pass.position, self.ahead.is_empty());
         Some(RoutedSweep::Visit(Box::new(Visit { tile, position, destination, done: before.done, nodes, is_last })))
     }

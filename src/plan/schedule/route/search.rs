@@ -145,7 +145,7 @@ impl Search<'_> {
         let waiting = later.filter(|&id| !from.done.contains(id)).take(WINDOW);
         survey.run(self.circuit, &from.done, waiting, lowest(self.circuit.num_qubits), |_, cone| fits(cone));
 
-        Cones::new(&survey.cones).choices(seeds, fits).into_iter().take(BRANCHES).map(|wanted| {
+        Cones::new(survey.cones.iter().copied()).choices(seeds, fits).into_iter().take(BRANCHES).map(|wanted| {
             let mut next = RoutePoint { passes: from.passes + 1, ..from.clone() };
             let pinned = self.choose_pinned(from, wanted);
             next.position = self.store(from, wanted, pinned);
