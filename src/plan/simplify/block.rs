@@ -127,7 +127,7 @@ fn replace(draft: &mut Draft, wire: u8, run: &[usize], anchor: usize, factors: &
         if diagonal.motion(tolerance) != Motion::Diagonal {
             let is_diagonal = gate.motion(tolerance) == Motion::Diagonal;
             let next = if is_diagonal { Single::IDENTITY } else { gate.eigenvectors(tolerance) };
-            pieces.push(Piece::Single(wire, next.inverse() * basis));
+            pieces.push(Piece::Single(wire, (next.inverse() * basis).straightened()));
             (basis, diagonal) = (next, next.inverse() * gate * next);
         }
         let [zero, .., one] = diagonal.0;

@@ -72,7 +72,7 @@ impl Draft {
     }
 
     fn commit(&mut self, wire: u8) {
-        let matrix = self.pending.take(wire);
+        let matrix = self.pending.take(wire).straightened();
         self.append(Piece::Single(wire, matrix));
     }
 
@@ -166,7 +166,7 @@ impl Draft {
 
     /// After a rewrite of the pieces on `wire`, puts `matrix` between them and what is pending.
     pub fn resume(&mut self, wire: u8, matrix: Single) {
-        self.pending.set(wire, self.pending.get(wire) * matrix);
+        self.pending.set(wire, (self.pending.get(wire) * matrix).straightened());
         // The gates that had moved the wire may be gone.
         self.partners[usize::from(wire)] = u64::MAX;
     }

@@ -24,7 +24,11 @@ pub fn collapse(draft: &mut Draft, wire: u8) -> Option<()> {
     let (position, entry, (pieces, exit)) = unchanged.or_else(|| {
         bases(draft, &run).find_map(|basis| {
             let (position, gate) = before.unwrap_or((run[0], Single::IDENTITY));
-            Some((position, Piece::Single(wire, basis.inverse() * gate), rewrite(draft, wire, &run, basis)?))
+            Some((
+                position,
+                Piece::Single(wire, (basis.inverse() * gate).straightened()),
+                rewrite(draft, wire, &run, basis)?,
+            ))
         })
     })?;
     run.iter().zip(pieces).for_each(|(&position, piece)| draft.pieces[position] = piece);

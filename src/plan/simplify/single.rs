@@ -1,7 +1,7 @@
 //! One-qubit gates.
 
 use super::term::PhaseTerm;
-use super::tolerance::Tolerance;
+use super::tolerance::{STRAY, Tolerance, on_circle};
 use crate::precision::{C64, ONE, ZERO};
 use crate::qubits::{MAX_QUBITS, bit};
 use std::ops::Mul;
@@ -79,6 +79,20 @@ impl Single {
             0.4..2.5 => self,
             squared => self.times((-squared.log2() / 2.0).round().exp2()),
         }
+    }
+
+    /// The same gate, brought back if it has strayed from a multiple of a unitary. Rewrites undo a gate by its adjoint,
+    /// so along a chain of them such an error would grow exponentially.
+    #[inline]
+    pub fn straightened(self) -> Self {
+        let ([a, b, c, d], squared) = (self.0, self.scale_squared());
+        let errors =
+            C64::from(b.norm_sqr() + d.norm_sqr() - squared).norm_sqr() + (a.conj() * b + c.conj() * d).norm_sqr();
+        if errors <= (STRAY * squared).powi(2) {
+            return self;
+        }
+        let phase = on_circle((a * d - b * c) / squared);
+        Self([a, -phase * c.conj(), c, phase * a.conj()])
     }
 
     pub fn inverse(&self) -> Self {

@@ -300,6 +300,38 @@ fn random_circuits_rich_in_patterns_keep_their_product() {
     }
 }
 
+/// Each rewrite reads the gates that the last one made, so an error that it magnified would grow without bound.
+#[test]
+fn errors_do_not_compound_along_a_chain_of_rewrites() {
+    let mut random = Random(Mt64::new(6));
+    for spelling in spellings().collect::<Vec<_>>().into_iter().cycle().take(1500) {
+        // One motif of two to four CNOTs on qubit 0 repeats, with other angles and controls each time.
+        let motif: Vec<u32> = (0..2 + random.below(4) / 2 * random.below(3))
+            .flat_map(|cnot| [10 + cnot % 2 * random.below(6) / 4, random.below(10), random.below(16)])
+            .collect();
+        let chain = |compiler: &mut Compiler| {
+            (0..4).for_each(|_| compiler.anything(&mut random, 5, 0b100_0100_0111));
+            for step in 0..60 {
+                let (a, b, angle) = (1 + step % 4, 1 + (step + 1) % 4, PI * random.phase().re);
+                motif.iter().for_each(|kind| match kind {
+                    0 | 1 => compiler.p(0, angle),
+                    2 => compiler.p(0, FRAC_PI_4),
+                    3 => compiler.rx(0, FRAC_PI_2),
+                    4 => compiler.rx(0, angle),
+                    5 => compiler.h(0),
+                    6 => compiler.native(not(0, 0)),
+                    7 | 8 => compiler.native(not(0, a)),
+                    9 => compiler.swap(a, b),
+                    10 => compiler.cx(a, 0),
+                    11 => compiler.cx(b, 0),
+                    _ => {}
+                });
+            }
+        };
+        simplified(&Compiler::compile(spelling, chain), 5);
+    }
+}
+
 #[test]
 fn every_spelling_gives_the_native_gate() {
     for spelling in spellings() {

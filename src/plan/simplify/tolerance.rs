@@ -5,6 +5,9 @@ use crate::precision::{C64, ONE, Real, widen_real};
 /// What a compiler's products of gates in double precision, and then ours, may be off by.
 const ARITHMETIC_ERROR: f64 = 32.0 * f64::EPSILON;
 
+/// How far from unitary a gate may be left. Correcting less would only round it again.
+pub const STRAY: f64 = 4.0 * f64::EPSILON;
+
 /// The size below which a difference is put down to rounding.
 #[derive(Clone, Copy)]
 pub struct Tolerance {
@@ -34,16 +37,24 @@ impl Tolerance {
         value.into().norm_sqr() <= self.squared
     }
 
-    /// The same phase, or exactly ±1 or ±i if it is that near to one of them.
+    /// The same phase, [`on_circle`], or exactly ±1 or ±i if it is that near to one of them.
     pub fn snapped(self, phase: C64) -> C64 {
         if self.is_zero(phase.im) {
             ONE * phase.re.signum()
         } else if self.is_zero(phase.re) {
             C64::new(0.0, phase.im.signum())
         } else {
-            phase
+            on_circle(phase)
         }
     }
+}
+
+/// The same phase, brought back if it has strayed from the unit circle. Rewrites undo a phase by its conjugate, which
+/// doubles an error in its size, and each hands its errors on to the next.
+#[inline]
+pub fn on_circle(phase: C64) -> C64 {
+    let squared = phase.norm_sqr();
+    if (squared - 1.0).abs() <= STRAY { phase } else { phase / squared.sqrt() }
 }
 
 pub fn is_phase(value: C64) -> bool {
