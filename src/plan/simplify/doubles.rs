@@ -30,10 +30,13 @@ pub fn shorten(draft: &mut Draft, mut cz: PhaseTerm) -> Option<()> {
         return None;
     }
     let mixes = wires.map(|wire| draft.pending.get(wire).mixes(tolerance));
-    // CNOT·S·CNOT is the second case too, but is worth more as the middle of a ladder.
-    if mixes[0] != mixes[1] && cz.provenance != Provenance::Iswap
-        || (0..2).any(|i| mixes[i] && !draft.pending.get(wires[i]).mixes_evenly(tolerance))
-    {
+    let is_wanted = match mixes {
+        [false, false] => true,
+        [true, true] => !draft.is_read,
+        // CNOT·S·CNOT is the second case too, but is worth more as the middle of a ladder.
+        _ => draft.is_read || cz.provenance == Provenance::Iswap,
+    };
+    if !is_wanted || (0..2).any(|i| mixes[i] && !draft.pending.get(wires[i]).mixes_evenly(tolerance)) {
         return None;
     }
     let (position, first) = last_cz(draft, cz.wires())?;

@@ -50,6 +50,8 @@ pub struct Draft {
     pub pending: Pending,
     pub phase: C64,
     pub tolerance: Tolerance,
+    /// Whether all Ops have been read. No ladder is then unfinished, and nothing is left for a swap to rename.
+    pub is_read: bool,
     /// For each wire, those that have shared a term with it since it last moved. It only saves searches.
     partners: [u64; MAX_QUBITS],
 }
@@ -57,7 +59,15 @@ pub struct Draft {
 impl Draft {
     pub fn new(capacity: usize, tolerance: Tolerance) -> Self {
         let pieces = Vec::with_capacity(capacity);
-        Self { pieces, swapped: 0, pending: Pending::NONE, phase: ONE, tolerance, partners: [0; MAX_QUBITS] }
+        Self {
+            pieces,
+            swapped: 0,
+            pending: Pending::NONE,
+            phase: ONE,
+            tolerance,
+            is_read: false,
+            partners: [0; MAX_QUBITS],
+        }
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use super::draft::{Draft, Piece};
 use super::single::{Pending, Single};
 use super::term::PhaseTerm;
+use super::{doubles, read};
 use crate::precision::{C64, ONE, quotient};
 use crate::qubits::{Pattern, bit, members, odd};
 
@@ -11,7 +12,7 @@ const REACH: usize = 256;
 
 pub fn merged(old: Draft) -> Draft {
     let mut draft = Draft::new(old.pieces.len(), old.tolerance);
-    draft.phase = old.phase;
+    (draft.phase, draft.is_read) = (old.phase, true);
     for piece in old.pieces {
         match piece {
             Piece::Single(wire, matrix) => draft.pending.push(wire, matrix),
@@ -28,6 +29,15 @@ fn push(draft: &mut Draft, term: PhaseTerm) {
     if term.is_gadget() && term.phase == -ONE {
         members(term.parity).for_each(|wire| draft.pending.push(wire, Single::diagonal(ONE, -ONE)));
         draft.phase *= term.at(0);
+        return;
+    }
+    if term.is_gadget() && term.parity.count_ones() == 2 && term.phase.re == 0.0 {
+        let turn = quotient(term.at(1 << term.parity.ilog2()), term.at(0));
+        draft.phase *= term.at(0);
+        let cz = read::quarter_turn(draft, term.parity, turn);
+        return push(draft, cz);
+    }
+    if term.is_cz() && doubles::shorten(draft, term).is_some() {
         return;
     }
     let Some(mut term) = draft.make_way_for(term) else { return };

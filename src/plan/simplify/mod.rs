@@ -10,6 +10,7 @@
 //! | [`block`] | multiplies out a run on one target for each value of two or three controls | 15 gates are a Toffoli |
 //! | [`parity`] | cancels CNOTs across diagonal terms, which then act on parities | a ladder is one gadget |
 //! | [`merge`] | multiplies terms on the same qubits | the phases that those two leave behind cancel |
+//! | [`nots`] | takes a last NOT back into the gate before it | no sweep is spent on a rewrite's choice of basis |
 //! | [`write`] | takes the one-qubit gates around a term into it where that saves work | H·CCZ·H is a Toffoli again |
 //! | [`pairs`] | multiplies out long runs on two qubits | a general gate in pieces is one matrix |
 //!
@@ -24,6 +25,7 @@ mod doubles;
 mod draft;
 mod gain;
 mod merge;
+mod nots;
 mod pairs;
 mod parity;
 mod read;
@@ -46,7 +48,9 @@ use tolerance::Tolerance;
 /// Replaces `ops` by Ops that have the same product and cost no more.
 pub fn simplify(ops: &mut Vec<Op>) {
     let len = ops.len();
-    write::put_back(merge::merged(read_all(ops)), ops, len);
+    let mut draft = merge::merged(read_all(ops));
+    nots::take_back(&mut draft);
+    write::put_back(draft, ops, len);
     pairs::multiply_out(ops);
 }
 

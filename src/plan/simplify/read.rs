@@ -123,13 +123,18 @@ fn two_valued(
     phase(draft, PhaseTerm::controlled(controls, even));
     let ratio = quotient(odd, even);
     if controls.mask == 0 && wires.count_ones() == 2 && draft.tolerance.is_zero(ratio.re) {
-        // A quarter turn about Z·Z is a CZ, and that turn on each wire.
-        members(wires).for_each(|wire| draft.pending.push(wire, Single::diagonal(ONE, draft.tolerance.snapped(ratio))));
-        push_and_collapse(draft, PhaseTerm::controlled(Pattern::ones(wires), -ONE));
+        let cz = quarter_turn(draft, wires, draft.tolerance.snapped(ratio));
+        push_and_collapse(draft, cz);
     } else {
         phase(draft, PhaseTerm { provenance, ..PhaseTerm::on_parity(controls, wires, true, ratio) });
     }
     Some(())
+}
+
+/// A phase of ±i where two `wires` differ is that phase on each, which this adds, and a CZ, which it gives.
+pub fn quarter_turn(draft: &mut Draft, wires: u64, phase: C64) -> PhaseTerm {
+    members(wires).for_each(|wire| draft.pending.push(wire, Single::diagonal(ONE, phase)));
+    PhaseTerm::controlled(Pattern::ones(wires), -ONE)
 }
 
 #[inline]

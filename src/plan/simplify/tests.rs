@@ -475,3 +475,24 @@ fn the_norm_does_not_drift() {
         assert!(roundings.abs() < ((GATES * BATCHES) as f64).sqrt(), "{kinds:b}: {roundings}");
     }
 }
+
+#[test]
+fn a_not_at_the_end_of_a_wire_joins_the_gate_that_last_mixed_it() {
+    let ops = Compiler::compile((Entangler::Cz, Singles::AsWritten), |compiler| {
+        compiler.rx(0, 0.4);
+        compiler.controlled_phase(0, 1, 0.3);
+        compiler.native(not(0, 0));
+    });
+    let new = simplified(&ops, 2);
+    assert_eq!(new.iter().filter(|op| op.moved() != 0).count(), 1, "{new:?}");
+}
+
+#[test]
+fn a_quarter_turn_between_two_cnots_cancels_a_cz() {
+    let ops = Compiler::compile((Entangler::Cnot, Singles::AsWritten), |compiler| {
+        compiler.zz(0, 1, FRAC_PI_2);
+        compiler.native(phase(0b11, -ONE));
+    });
+    let new = simplified(&ops, 2);
+    assert!(new.iter().all(|op| op.touched() != 0b11), "{new:?}");
+}
