@@ -6,6 +6,8 @@ use std::cell::Cell;
 
 /// This many Ops are handed on at once. That is enough that the one extra pass hardly shows.
 const MAX_OPS: usize = 4096;
+/// The same where Ops are simplified. Dozens may become one, and the end of a batch cuts gates in two.
+const MAX_SIMPLIFIED_OPS: usize = 8 * MAX_OPS;
 /// A queue holds sixteen times its state's bytes, within these bounds.
 const BYTES: [u128; 2] = [4 << 10, 4 << 20];
 
@@ -18,13 +20,14 @@ pub(super) struct Queue {
     pub ops: Vec<Op>,
     bytes: usize,
     max_bytes: usize,
+    max_ops: usize,
 }
 
 impl Queue {
-    pub fn for_state_of(num_qubits: u32) -> Self {
+    pub fn new(num_qubits: u32, is_simplified: bool) -> Self {
         let state_bytes = bytes_of(num_qubits).min(BYTES[1]);
         let max_bytes = (16 * state_bytes).clamp(BYTES[0], BYTES[1]) as usize;
-        Self { ops: Vec::new(), bytes: 0, max_bytes }
+        Self { ops: Vec::new(), bytes: 0, max_bytes, max_ops: if is_simplified { MAX_SIMPLIFIED_OPS } else { MAX_OPS } }
     }
 
     /// Returns whether the queue is now full.
@@ -35,7 +38,7 @@ impl Queue {
         }
         self.bytes += op.bytes();
         self.ops.push(op);
-        self.ops.len() >= MAX_OPS || self.bytes >= self.max_bytes
+        self.ops.len() >= self.max_ops || self.bytes >= self.max_bytes
     }
 
     /// Empties a queue that is about to fill again.

@@ -53,6 +53,10 @@ impl Planner {
         Goal { drift: self.drift, ..Goal::WHOLE }
     }
 
+    pub fn always_simplifies(self) -> bool {
+        self.num_qubits >= self.simplified_qubits + SURE_MARGIN
+    }
+
     /// The sweeps will skip `num_idle` qubits.
     pub fn simplify(self, ops: &mut Vec<Op>, num_idle: u32) {
         let Some(margin) = self.num_qubits.checked_sub(self.simplified_qubits + num_idle) else { return };

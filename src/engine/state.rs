@@ -57,7 +57,7 @@ impl State {
             device,
             storage,
             ahead: VecDeque::new(),
-            queue: Queue::for_state_of(storage.split.num_qubits),
+            queue: Queue::new(storage.split.num_qubits, Planner::new(&storage, Magnitude::Unknown).always_simplifies()),
             known: None,
             spread_start: None,
             magnitude: Magnitude::Unknown,
