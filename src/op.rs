@@ -1,7 +1,7 @@
 //! The four kinds of operation that everything done in place is lowered to.
 
-use crate::precision::C64;
-use crate::qubits::{Pattern, QubitList, bit, odd, relabel};
+use crate::precision::{C64, ONE, ZERO};
+use crate::qubits::{Pattern, QubitList, bit, deposit, lowest, members, odd, relabel};
 use smallvec::SmallVec;
 
 /// Wider matrices are borrowed, as a [`WideOp`](crate::device::WideOp).
@@ -78,6 +78,20 @@ impl Action {
 }
 
 impl Op {
+    /// Diagonals on up to `width` qubits each, which scale the amplitudes that match `outcome` and clear the rest.
+    /// The highest qubits come first, so that each later one sweeps only the long runs that those have kept.
+    pub fn projectors(outcome: Pattern, scale: C64, width: u32) -> impl Iterator<Item = Self> {
+        let later = move |left: u64| deposit(lowest(left.count_ones().saturating_sub(width)), left);
+        std::iter::successors(Some(outcome.mask), move |&left| Some(later(left)).filter(|&left| left != 0)).map(
+            move |left| {
+                let (controls, targets): (_, Targets) = (outcome.without(left), members(left ^ later(left)).collect());
+                let mut entries = smallvec::smallvec![ZERO; 1 << targets.len()];
+                entries[targets.gather(outcome.value) as usize] = if controls == Pattern::ANY { scale } else { ONE };
+                Self { controls, action: Action::Diagonal { targets, entries } }
+            },
+        )
+    }
+
     /// The qubits between whose values amplitudes are mixed. They must lie in the tile that runs this Op.
     pub fn moved(&self) -> u64 {
         match &self.action {

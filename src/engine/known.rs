@@ -44,6 +44,8 @@ pub(super) struct Known {
     pub is_unused: bool,
     /// The state is still this one. Memory, unless it is unused, holds the whole of it.
     pub start: Option<Start>,
+    /// Memory holds a whole state, in order, of which this one is the stored part times the scale.
+    pub is_projection: bool,
     /// Positions of separate qubits whose other half still holds old amplitudes.
     uncleared: u64,
     /// How many amplitudes have been read one by one since the state changed.
@@ -54,7 +56,15 @@ impl Known {
     /// For a state that is whole and in order.
     pub fn nothing(num_qubits: u32) -> Box<Self> {
         let (separate, placement) = (Separate::none(num_qubits), Placement::WHOLE);
-        Box::new(Self { separate, placement, is_unused: false, start: None, uncleared: 0, lone_reads: 0 })
+        Box::new(Self {
+            separate,
+            placement,
+            is_unused: false,
+            start: None,
+            is_projection: true,
+            uncleared: 0,
+            lone_reads: 0,
+        })
     }
 
     pub fn starting(start: Start, num_qubits: u32, is_unused: bool) -> Box<Self> {
@@ -63,7 +73,15 @@ impl Known {
             _ => (start.separate(num_qubits), 0),
         };
         let placement = Placement::WHOLE;
-        Box::new(Self { separate, placement, is_unused, start: Some(start), uncleared, lone_reads: 0 })
+        Box::new(Self {
+            separate,
+            placement,
+            is_unused,
+            start: Some(start),
+            is_projection: false,
+            uncleared,
+            lone_reads: 0,
+        })
     }
 
     /// Whether the device holds just the state, and nothing is left to know.
@@ -99,12 +117,12 @@ impl Known {
 
     /// Records that the state has changed.
     pub fn touch(&mut self) {
-        (self.start, self.lone_reads) = (None, 0);
+        (self.start, self.is_projection, self.lone_reads) = (None, false, 0);
     }
 
     /// Keeps only the amplitudes that match `outcome`, times `scale`.
     pub fn project(&mut self, outcome: Pattern, scale: f64) {
-        self.touch();
+        (self.start, self.lone_reads) = (None, 0);
         self.uncleared |= self.placement.positions_of(outcome.mask & !self.separate.stored.mask);
         self.separate.project(outcome);
         self.separate.scale *= scale;

@@ -18,6 +18,8 @@ const MAX_AHEAD: usize = 2;
 const MIN_KNOWN_QUBITS: u32 = 14;
 /// This many Ops pay for a read of the norm, which may let them run faster.
 const OPS_PER_NORM: usize = 64;
+/// The widest diagonal that a GPU applies in one launch.
+const QUBITS_PER_PROJECTOR: u32 = 7;
 
 /// How far to take a state.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -230,8 +232,13 @@ impl State {
     }
 
     fn make_whole(&mut self) -> Result<()> {
-        match self.known.take_if(|known| known.start.is_some() && self.queue.ops.is_empty()).as_deref() {
+        let needs_no_plan = |known: &mut Box<Known>| known.start.is_some() || known.is_projection;
+        match self.known.take_if(|known| needs_no_plan(known) && self.queue.ops.is_empty()).as_deref() {
             Some(&Known { start: Some(start), is_unused: true, .. }) => start.write(&mut *self.device),
+            Some(Known { is_projection: true, separate, .. }) => {
+                Op::projectors(separate.stored, separate.scale, QUBITS_PER_PROJECTOR)
+                    .try_for_each(|projector| self.device.run(Work::Alone(&projector)))
+            }
             Some(_) => Ok(()),
             None => self.run_known(Until::Whole, |separate| separate, |_| None).map(drop),
         }

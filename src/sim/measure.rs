@@ -5,8 +5,8 @@ use super::{Register, Side, check};
 use crate::device::{Coset, Measure};
 use crate::ensure;
 use crate::error::Result;
-use crate::op::{Action, Op, Targets};
-use crate::precision::{Real, ZERO, narrow_real};
+use crate::op::{Action, Op};
+use crate::precision::{Real, narrow_real};
 use crate::qubits::{Pattern, Qubits, bit, lowest, members};
 use crate::sys::memory;
 
@@ -14,10 +14,10 @@ use crate::sys::memory;
 const QUBITS_PER_ROUND: usize = 16;
 
 /// The probabilities of more qubits' outcomes than this are summed a slice at a time.
-const QUBITS_PER_SLICE: usize = 20;
+const QUBITS_PER_SLICE: usize = 18;
 
-/// The most qubits whose projector an Op holds with no allocation.
-const QUBITS_PER_PROJECTOR: usize = 4;
+/// On a small register, a wider projector takes longer to build than to apply.
+const QUBITS_PER_PROJECTOR: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Measurement {
@@ -152,15 +152,7 @@ impl Register {
         if self.follows_qubits() && self.state.project(Pattern { mask, value }, scale) {
             return Ok(());
         }
-        let qubits: Qubits = members(mask).collect();
-        // The highest qubits come first, so that each later projector sweeps only the long runs that those have kept.
-        let mut projectors = qubits.rchunks(QUBITS_PER_PROJECTOR).scan(Pattern::ANY, |kept, group| {
-            let (targets, controls): (Targets, _) = (group.iter().copied().collect(), *kept);
-            let mut entries = smallvec::smallvec![ZERO; 1 << group.len()];
-            entries[targets.gather(value) as usize] = if controls == Pattern::ANY { scale } else { 1.0 }.into();
-            *kept = controls.and(Pattern { mask, value }.without(!targets.mask()));
-            Some(Op { controls, action: Action::Diagonal { targets, entries } })
-        });
+        let mut projectors = Op::projectors(Pattern { mask, value }, scale.into(), QUBITS_PER_PROJECTOR);
         // Alone, each only clears memory, which is quicker than a pass.
         projectors.try_for_each(|projector| self.submit(what, [projector]))
     }

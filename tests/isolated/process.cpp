@@ -134,7 +134,9 @@ void memoryLimit() {
     requireOutOfMemory("a register", [&] { createCloneQureg(q); });
     requireOutOfMemory("a matrix", [] { createCompMatr(11); });
     requireOutOfMemory("a Kraus map", [] { createKrausMap(1, 1 << 20); });
-    requireOutOfMemory("all probabilities", [&] { calcProbsOfAllMultiQubitOutcomes(probs.data(), q, qubits.data(), 22); });
+    // They are summed a slice at a time, into the caller's list.
+    calcProbsOfAllMultiQubitOutcomes(probs.data(), q, qubits.data(), 22);
+    requireNear(probs[0], 1, "the first of all probabilities");
     requireOutOfMemory("a sum's terms", [&] { calcExpecPauliStrSum(q, sum); });
     requireOutOfMemory("a sort", [&] { sortPauliStrSumMagnitude(sum); });
     requireNear(calcTotalProb(q), 1, "the total probability");
