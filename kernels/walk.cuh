@@ -74,6 +74,9 @@ DEVICE c64 power(c64 base, c64 exponent) {
         return product;
     }
     if (base.re == 0 && base.im == 0 && exponent.re > 0) return {0, 0};
-    c64 logarithm = exponent * c64{log(hypot(base.re, base.im)), atan2(base.im, base.re)};
-    return polar(exp(logarithm.re), logarithm.im);
+    bool isPositive = base.im == 0 && base.re > 0;
+    c64 logarithm = {log(isPositive ? base.re : hypot(base.re, base.im)), 0};
+    if (!isPositive) logarithm.im = atan2(base.im, base.re);
+    logarithm = exponent * logarithm;
+    return logarithm.im == 0 ? c64{exp(logarithm.re), 0} : polar(exp(logarithm.re), logarithm.im);
 }

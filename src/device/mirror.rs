@@ -16,10 +16,9 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    /// Around a new device, which holds zeros. Their copy claims the host's memory now, when a refusal loses nothing.
-    pub fn zeroed(device: Box<dyn Device>) -> Result<Self> {
-        let mirror = Self { storage: device.storage(), device: LongLock::new(Some(device)) };
-        mirror.download().map(|()| mirror)
+    /// Around a device whose copy on the host is up to date.
+    pub fn new(device: Box<dyn Device>) -> Self {
+        Self { storage: device.storage(), device: LongLock::new(Some(device)) }
     }
 
     pub fn storage(&self) -> Storage {
@@ -63,10 +62,6 @@ impl Mirror {
     pub fn set_to_diagonal(&mut self, sum: &[PauliTerm]) -> Result<()> {
         let everything = Coset { base: 0, generators: (0..self.storage.split.num_qubits as u8).map(bit).collect() };
         self.with_device(|device| device.fill(&Fill::Image { of: &everything, sum }))?;
-        self.download()
-    }
-
-    fn download(&self) -> Result<()> {
         let all = 0..1 << self.storage.split.local_qubits;
         self.with_device(|device| device.transfer(Transfer::Download(all)))
     }

@@ -20,22 +20,29 @@ pub struct Deployment {
 }
 
 impl Deployment {
-    /// The one place that makes devices. `num_qubits` counts all ranks' amplitudes, whose values are unspecified.
-    /// It succeeds on every rank or on none.
+    /// `num_qubits` counts all ranks' amplitudes, which are zeros. It succeeds on every rank or on none.
     pub(crate) fn allocate(self, num_qubits: u32) -> Result<Box<dyn Device>> {
-        let place = if self.gpu { Place::Gpu } else { Place::Host };
-        if self.distributed {
-            let make = move |num_qubits| self.allocate_locally(num_qubits);
-            return Ok(Box::new(ClusterDevice::allocate(world(), num_qubits, place, make)?));
-        }
-        world().allocate(num_qubits, place, || self.allocate_locally(num_qubits))
+        self.allocate_with(num_qubits, GpuDevice::allocate)
     }
 
-    fn allocate_locally(self, num_qubits: u32) -> Result<Box<dyn Device>> {
-        Ok(match self.gpu {
-            true => Box::new(GpuDevice::allocate(num_qubits)?),
-            false => Box::new(CpuDevice::allocate(num_qubits, self.threaded)?),
-        })
+    /// As [`Self::allocate`], with the same zeros in host memory.
+    pub(crate) fn allocate_mirrored(self, num_qubits: u32) -> Result<Box<dyn Device>> {
+        self.allocate_with(num_qubits, GpuDevice::allocate_mirrored)
+    }
+
+    /// The one place that makes devices.
+    fn allocate_with(self, num_qubits: u32, on_gpu: fn(u32) -> Result<GpuDevice>) -> Result<Box<dyn Device>> {
+        let place = if self.gpu { Place::Gpu } else { Place::Host };
+        let make = move |num_qubits| -> Result<Box<dyn Device>> {
+            Ok(match self.gpu {
+                true => Box::new(on_gpu(num_qubits)?),
+                false => Box::new(CpuDevice::allocate(num_qubits, self.threaded)?),
+            })
+        };
+        if self.distributed {
+            return Ok(Box::new(ClusterDevice::allocate(world(), num_qubits, place, make)?));
+        }
+        world().allocate(num_qubits, place, || make(num_qubits))
     }
 }
 

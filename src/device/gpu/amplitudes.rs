@@ -5,9 +5,10 @@ use super::stream::{Scratch, Stream};
 use crate::device::{Amps, Operand};
 use crate::error::Result;
 use crate::precision::Amp;
+use crate::sys::fork::LongLock;
 use crate::sys::memory::{HostAmps, bytes_of};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 const AMP_BYTES: u64 = size_of::<Amp>() as u64;
 
@@ -36,11 +37,27 @@ pub(super) struct Resident<'a> {
 impl GpuDevice {
     /// Every amplitude is zero.
     pub fn allocate(num_qubits: u32) -> Result<Self> {
-        let device = super::device()?;
-        let stream = Arc::new(Stream::new(device)?);
-        let amps = device.allocate(bytes_of(num_qubits))?;
+        Self::zeroed(Arc::new(Stream::new(super::device()?)?), num_qubits, HostAmps::reserve)
+    }
+
+    /// For an operator's elements, which are all written on the host too. That memory is claimed now, when a refusal
+    /// loses nothing.
+    pub fn allocate_mirrored(num_qubits: u32) -> Result<Self> {
+        // Each use of it is waited for, so one serves all operators.
+        static SHARED: LongLock<Weak<Stream>> = LongLock::new(Weak::new());
+        let stream = {
+            let mut shared = SHARED.lock();
+            let stream = shared.upgrade().map_or_else(|| Stream::new(super::device()?).map(Arc::new), Ok)?;
+            *shared = Arc::downgrade(&stream);
+            stream
+        };
+        Self::zeroed(stream, num_qubits, HostAmps::claimed).and_then(|device| device.stream.finish().map(|()| device))
+    }
+
+    fn zeroed(stream: Arc<Stream>, num_qubits: u32, mirror: fn(u32) -> Result<HostAmps>) -> Result<Self> {
+        let amps = stream.device.allocate(bytes_of(num_qubits))?;
         stream.zero(amps.address, amps.bytes)?;
-        let mirror = HostAmps::reserve(num_qubits)?;
+        let mirror = mirror(num_qubits)?;
         Ok(Self { stream, address: amps.address, num_qubits, mirror: mirror.address(), _memory: Some((amps, mirror)) })
     }
 
@@ -58,6 +75,12 @@ impl GpuDevice {
     pub(super) fn view(&self, start: u64, num_qubits: u32) -> Self {
         let (address, mirror) = (self.range(start, 1 << num_qubits), self.mirror.wrapping_add(start as usize));
         Self { stream: self.stream.clone(), address, num_qubits, mirror, _memory: None }
+    }
+
+    /// 2^num_qubits amplitudes in `scratch`, on the same stream and with no mirror. The view must not outlive `scratch`.
+    pub(super) fn over(&self, scratch: &Scratch, num_qubits: u32) -> Self {
+        let (stream, mirror) = (self.stream.clone(), std::ptr::null_mut());
+        Self { stream, address: scratch.address, num_qubits, mirror, _memory: None }
     }
 
     /// Copies a host operand to scratch. Finish the stream before an operand's borrow ends.

@@ -108,7 +108,7 @@ impl Operator {
             "With {num_qubits} qubits on {num_ranks} nodes, each node would contain fewer than one element."
         );
         let deployment = request.resolve(Dimensions { num_qubits: index_bits, is_density: false })?;
-        let stored = Mirror::zeroed(deployment.allocate(index_bits)?)?;
+        let stored = Mirror::new(deployment.allocate_mirrored(index_bits)?);
         let len = stored.host().len() as u64;
         let first = if deployment.distributed { u64::from(environment.rank) * len } else { 0 };
         let (share, kraus) = (first..first + len, memory::filled(Amp::ZERO, num_kraus)?);

@@ -1,6 +1,6 @@
 //! Host memory for amplitudes.
 
-use super::limits::HEADROOM;
+use super::limits::{HEADROOM, PAGE};
 use super::{available, bytes_of, keep, note_freed, refusal};
 use crate::error::Result;
 use crate::precision::Amp;
@@ -40,6 +40,14 @@ impl HostAmps {
         keep(bytes_of(num_qubits).max(4 << 10))?;
         // The heap reuses its pages, where a new mapping would fault on each.
         Self::allocate(num_qubits, HUGE_PAGE, 0)
+    }
+
+    /// As [`Self::zeroed`], with every page placed by this thread.
+    pub fn claimed(num_qubits: u32) -> Result<Self> {
+        let _turn = allocation_turn(num_qubits);
+        let mut amps = Self::zeroed(num_qubits)?;
+        amps.iter_mut().step_by(PAGE as usize / size_of::<Amp>()).for_each(|amp| *amp = Amp::ZERO);
+        Ok(amps)
     }
 
     /// Takes address space only. Call [`require`](super::require) before writing much of it.

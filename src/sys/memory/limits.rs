@@ -3,7 +3,7 @@
 use std::fs::read_to_string;
 use std::path::Path;
 
-const PAGE: u64 = 4 << 10;
+pub(super) const PAGE: u64 = 4 << 10;
 /// Left free for small requests, stacks and tiles, where a failure would end the process.
 pub(super) const HEADROOM: u64 = 32 << 20;
 

@@ -1,10 +1,10 @@
 //! One Op in one sweep, and diagonals of any width. An Op travels whole in its kernel's parameter.
 
-use super::dense;
 use super::walk::{Site, THREADS, blocks_for, walker};
-use crate::device::WideOp;
+use super::{dense, overwrite};
 use crate::device::gpu::amplitudes::GpuDevice;
 use crate::device::gpu::kernel::{GpuAmp, GpuC64, Kernel};
+use crate::device::{Fill, WideOp};
 use crate::error::Result;
 use crate::op::{Action, Op};
 use crate::plan::simplify::implied_controls;
@@ -25,6 +25,10 @@ const SECTOR: u64 = 32 / size_of::<Amp>() as u64;
 
 /// A diagonal with more entries takes two launches, so that the parameter is small enough for any card.
 const MAX_ENTRIES: usize = 128;
+
+/// A power takes six times as long as a sweep. For so many amplitudes, a diagonal this narrow is raised on its own.
+const MIN_AMPS_TO_RAISE_FIRST: u64 = 1 << 18;
+const MAX_RAISED_FIRST_QUBITS: u32 = 16;
 
 #[repr(C)]
 struct Pairs {
@@ -151,15 +155,20 @@ fn diagonal(state: &GpuDevice, controls: Pattern, targets: &Qubits, entries: &[C
 
 pub fn wide_diagonal(state: &GpuDevice, op: &WideOp, exponent: C64) -> Result<()> {
     assert_eq!(op.elements.num_qubits as usize, op.targets.len());
-    let entries = state.resident(&op.elements)?;
-    let selection = select(state, op.controls, op.targets);
+    let (entries, width) = (state.resident(&op.elements)?, op.elements.num_qubits);
+    if exponent == ONE || matches(state, op.controls) < MIN_AMPS_TO_RAISE_FIRST || width > MAX_RAISED_FIRST_QUBITS {
+        return multiply(state, select(state, op.controls, op.targets), entries.address, exponent, op.conjugate);
+    }
+    let scratch = state.stream.scratch((size_of::<Amp>() as u64) << width)?;
+    let raised = state.over(&scratch, width);
+    overwrite::fill(&raised, &Fill::Constant(ONE))?;
+    multiply(&raised, select(&raised, Pattern::ANY, (0..width as u8).collect()), entries.address, exponent, false)?;
+    multiply(state, select(state, op.controls, op.targets), scratch.address, ONE, op.conjugate)
+}
+
+fn multiply(state: &GpuDevice, selection: Selection, entries: u64, exponent: C64, conjugate: bool) -> Result<()> {
     let blocks = blocks_for(selection.count);
-    let diagonal = WideDiagonal {
-        exponent: GpuC64(exponent),
-        selection,
-        entries: entries.address,
-        conjugate: op.conjugate.into(),
-    };
+    let diagonal = WideDiagonal { exponent: GpuC64(exponent), selection, entries, conjugate: conjugate.into() };
     // SAFETY: every qubit is the state's, and there is an entry for each value of the targets.
     unsafe { state.stream.launch(if exponent == ONE { &WIDE_DIAGONAL } else { &RAISED_DIAGONAL }, blocks, &diagonal) }
 }
