@@ -7,7 +7,8 @@ use std::cell::Cell;
 /// This many Ops are handed on at once. That is enough that the one extra pass hardly shows.
 const MAX_OPS: usize = 4096;
 /// The same where Ops are simplified. Dozens may become one, and the end of a batch cuts gates in two.
-const MAX_SIMPLIFIED_OPS: usize = 8 * MAX_OPS;
+/// Simplifying so many takes up to half of the memory that is always left free.
+const MAX_SIMPLIFIED_OPS: usize = 4 * MAX_OPS;
 /// A queue holds sixteen times its state's bytes, within these bounds.
 const BYTES: [u128; 2] = [4 << 10, 4 << 20];
 
