@@ -19,7 +19,7 @@ const MIN_KNOWN_QUBITS: u32 = 14;
 /// This many Ops pay for a read of the norm, which may let them run faster.
 const OPS_PER_NORM: usize = 64;
 /// The widest diagonal that a GPU applies in one launch.
-const QUBITS_PER_PROJECTOR: u32 = 7;
+const QUBITS_PER_LAUNCH: u32 = 7;
 
 /// How far to take a state.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -236,7 +236,7 @@ impl State {
         match self.known.take_if(|known| needs_no_plan(known) && self.queue.ops.is_empty()).as_deref() {
             Some(&Known { start: Some(start), is_unused: true, .. }) => start.write(&mut *self.device),
             Some(Known { is_projection: true, separate, .. }) => {
-                Op::projectors(separate.stored, separate.scale, QUBITS_PER_PROJECTOR)
+                Op::projectors(separate.stored, separate.scale, QUBITS_PER_LAUNCH)
                     .try_for_each(|projector| self.device.run(Work::Alone(&projector)))
             }
             Some(_) => Ok(()),
