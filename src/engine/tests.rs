@@ -7,7 +7,7 @@ use crate::error::{Place, Result};
 use crate::op::{Action, Op, PauliTerm};
 use crate::plan::Shape;
 use crate::plan::tests::{KINDS, Random, reference};
-use crate::precision::{Amp, C64, ONE, Real, ZERO, widen, widen_real};
+use crate::precision::{Amp, C64, ONE, Real, ZERO, narrow, widen, widen_real};
 use crate::qubits::{Pattern, Qubits, bit, lowest, members};
 use rand_mt::Mt64;
 use std::sync::Arc;
@@ -209,6 +209,24 @@ fn programs_from_product_states_match_the_reference() {
             twin.read();
         }
         twin.apply_gates();
+        twin.check_whole();
+    }
+}
+
+#[test]
+fn projections_of_a_whole_state_are_written_out() {
+    for seed in 0..24 {
+        let mut twin = Twin::new(seed);
+        let amps: Vec<Amp> = (0..1 << QUBITS).map(|_| narrow(twin.random.phase())).collect();
+        twin.state.overwrite(|device| device.set(0, &amps)).unwrap();
+        twin.model = amps.into_iter().map(widen).collect();
+        for _ in 0..=seed % 3 {
+            // Outcomes that are mostly 0 seldom contradict each other, which leaves nothing.
+            let mask = twin.some_qubits([1, 5, 40][seed as usize / 8]);
+            let outcome = Pattern { mask, value: mask & twin.some_qubits(1) };
+            assert!(twin.state.project(outcome, 1.5));
+            (0..).zip(&mut twin.model).for_each(|(index, amp)| *amp *= if outcome.matches(index) { 1.5 } else { 0.0 });
+        }
         twin.check_whole();
     }
 }
