@@ -26,7 +26,7 @@ const SECTOR: u64 = 32 / size_of::<Amp>() as u64;
 /// A diagonal with more entries takes two launches, so that the parameter is small enough for any card.
 const MAX_ENTRIES: usize = 128;
 
-/// A power takes six times as long as a sweep. For so many amplitudes, a diagonal this narrow is raised on its own.
+/// A power costs more than a sweep. For so many amplitudes, a diagonal this narrow is raised on its own.
 const MIN_AMPS_TO_RAISE_FIRST: u64 = 1 << 18;
 const MAX_RAISED_FIRST_QUBITS: u32 = 16;
 
